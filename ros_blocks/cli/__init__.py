@@ -1,0 +1,1 @@
+"""The ros-blocks command."""

@@ -1,0 +1,9 @@
+"""Errors whose text is meant for the user, and is shown without a traceback."""
+
+
+class InputError(ValueError):
+    """A file, message or setting cannot be used. The text names the cause."""
+
+
+class PerceptionError(InputError):
+    """A cloud gives no Scene: it is empty, say, or shows no table."""

@@ -1,0 +1,1 @@
+"""Carries a Plan out: tool poses, waypoints and the state of the move under way."""

@@ -1,0 +1,1 @@
+"""From text to what is asked and which words name blocks."""

@@ -1,0 +1,1 @@
+"""Where the block goes: the operation-basis model."""

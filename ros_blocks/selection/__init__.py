@@ -1,0 +1,1 @@
+"""Which of the seen blocks a name means."""

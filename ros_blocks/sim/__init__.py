@@ -1,0 +1,1 @@
+"""A simulated depth camera, for tests with exact answers and for the demo."""

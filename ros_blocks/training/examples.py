@@ -1,0 +1,31 @@
+"""One instruction with its scene and the move that was meant."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ros_blocks.language.reader import Tag
+from ros_blocks.world.pose import Vector
+from ros_blocks.world.scene import Block, Scene
+
+
+@dataclass(frozen=True)
+class Example:
+    scene: Scene
+    instruction: str
+    block: Block
+    to: Vector
+    yaw: float
+    flat: bool = False
+
+
+@dataclass(frozen=True)
+class Name:
+    """Words of a sentence that name a block; `label` is that block's."""
+
+    label: str
+    words: tuple[str, ...]
+    qualifiers: tuple[tuple[str, Tag], ...] = ()
+
+
+Sentence = tuple[str | Name, ...]

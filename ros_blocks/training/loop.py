@@ -1,0 +1,142 @@
+"""The training loop that every model shares: seeded, with progress, and resumable."""
+
+from __future__ import annotations
+
+import copy
+import json
+import math
+import random
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import safetensors
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from ros_blocks.errors import InputError
+from ros_blocks.io.files import write_whole
+
+Item = TypeVar("Item")
+Network = TypeVar("Network", bound=nn.Module)
+
+
+@dataclass(frozen=True)
+class Course(Generic[Network, Item]):
+    """What a network is to learn, and for how long."""
+
+    name: str
+    epochs: int
+    learning_rate: float
+    seed: int
+    batches: Callable[[random.Random], Sequence[Sequence[Item]]]
+    loss: Callable[[Network, Sequence[Item]], Tensor]
+    score: Callable[[Network], str]
+    fingerprint: str
+    """Differs between runs that must not share a checkpoint."""
+
+
+def batches_by_length(
+    items: list[Item], length: Callable[[Item], int], size: int, rng: random.Random
+) -> list[list[Item]]:
+    """Shuffled batches of sentences of like length, so that little of the work is padding."""
+    rng.shuffle(items)
+    items.sort(key=lambda item: length(item) + rng.uniform(0, 2))
+    batches = [items[start : start + size] for start in range(0, len(items), size)]
+    rng.shuffle(batches)
+    return batches
+
+
+def fit(network: Network, course: Course[Network, Item], checkpoint: Path) -> Network:
+    """Trains `network`, from `checkpoint` if there is one. Returns a running mean of its weights."""
+    averaged = copy.deepcopy(network).eval().requires_grad_(False)
+    matrices = [p for name, p in network.named_parameters() if p.dim() > 1 and name != "basis"]
+    others = [p for p in network.parameters() if all(p is not matrix for matrix in matrices)]
+    optimiser = torch.optim.AdamW(
+        [{"params": matrices, "weight_decay": 0.08}, {"params": others, "weight_decay": 0.0}],
+        betas=(0.9, 0.98),
+        fused=True,
+    )
+    device = next(network.parameters()).device
+    state = _State(network, averaged, optimiser, course.fingerprint)
+    first_epoch = state.load(checkpoint) if checkpoint.exists() else 0
+    for epoch in range(first_epoch, course.epochs):
+        # Seeding each epoch makes a resumed run the same as one that never stopped.
+        torch.manual_seed(course.seed * 1000 + epoch)
+        batches = course.batches(random.Random(course.seed * 1000 + epoch))
+        title = f"{course.name} {epoch + 1}/{course.epochs}"
+        network.train()
+        total = 0.0
+        for index, batch in enumerate(tqdm(batches, title, leave=False, disable=None)):
+            done = (epoch + (index + 1) / len(batches)) / course.epochs
+            for group in optimiser.param_groups:
+                group["lr"] = course.learning_rate * _schedule(done)
+            with torch.autocast(device.type, torch.bfloat16, enabled=_has_fast_bfloat16(device)):
+                loss = course.loss(network, batch)
+            optimiser.zero_grad()
+            loss.backward()
+            nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)
+            optimiser.step()
+            total += loss.item()
+            steps = epoch * len(batches) + index
+            with torch.no_grad():
+                for mean, latest in zip(averaged.parameters(), network.parameters(), strict=True):
+                    mean.lerp_(latest, max(0.001, 10 / (steps + 10)))
+        state.save(checkpoint, epoch + 1)
+        print(f"{title}: loss {total / len(batches):.3f}; {course.score(averaged)}", file=sys.stderr)
+    return averaged
+
+
+def _has_fast_bfloat16(device: torch.device) -> bool:
+    """Twice as fast on a CPU that has the instructions. On a GPU these networks are too small to gain."""
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def _schedule(done: float) -> float:
+    """A short warm-up, then a cosine down to a twentieth."""
+    return min(1.0, done / 0.02) * (0.05 + 0.95 * (1 + math.cos(math.pi * done)) / 2)
+
+
+@dataclass(frozen=True)
+class _State:
+    """A checkpoint's content, kept as safetensors so that loading one runs no code."""
+
+    network: nn.Module
+    averaged: nn.Module
+    optimiser: torch.optim.Optimizer
+    fingerprint: str
+
+    def save(self, path: Path, epochs_done: int) -> None:
+        groups = {"network": self.network.state_dict(), "averaged": self.averaged.state_dict()}
+        groups |= {str(row): moments for row, moments in self.optimiser.state_dict()["state"].items()}
+        tensors = {
+            f"{group}/{name}": tensor.detach().cpu().contiguous()
+            for group, members in groups.items()
+            for name, tensor in members.items()
+        }
+        header = json.dumps({"epochs_done": epochs_done, "fingerprint": self.fingerprint})
+        write_whole(path, safetensors.torch.save(tensors, {"checkpoint": header}))
+
+    def load(self, path: Path) -> int:
+        groups: dict[str, dict[str, Tensor]] = {}
+        try:
+            with safetensors.safe_open(path, "pt") as file:
+                header = json.loads(file.metadata()["checkpoint"])
+        except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{path} is damaged; delete it to start that model again") from error
+        if header["fingerprint"] != self.fingerprint:
+            raise InputError(
+                f"{path} is from a run with other settings or data; delete it, or give another --out"
+            )
+        for key, tensor in safetensors.torch.load_file(path).items():
+            group, name = key.split("/")
+            groups.setdefault(group, {})[name] = tensor
+        self.network.load_state_dict(groups.pop("network"))
+        self.averaged.load_state_dict(groups.pop("averaged"))
+        moments = {int(row): tensors for row, tensors in groups.items()}
+        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
+        return int(header["epochs_done"])

@@ -1,0 +1,1 @@
+"""Blocks, Scenes, Plans, frames and physical checks. Imports no other room."""

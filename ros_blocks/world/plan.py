@@ -1,0 +1,82 @@
+"""The answer to an instruction: moves, or the reason why there are none."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any
+
+from ros_blocks.world.pose import Pose, Vector, rounded
+
+PLAN_FORMAT = 1
+
+
+class Status(str, Enum):
+    OK = "ok"
+    NOT_UNDERSTOOD = "not_understood"
+    NOT_FOUND = "not_found"
+    AMBIGUOUS = "ambiguous"
+    INFEASIBLE = "infeasible"
+    NO_SCENE = "no_scene"
+    CANCELLED = "cancelled"
+    BUSY = "busy"
+    FAILED = "failed"
+    BAD_INPUT = "bad_input"
+
+
+class Refusal(Exception):
+    """Raised by the stage that finds an instruction cannot be followed; becomes the Plan."""
+
+    def __init__(self, status: Status, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+@dataclass(frozen=True)
+class Move:
+    """One block's centre and yaw, before and after, in the table frame."""
+
+    block: int
+    start: Vector
+    to: Vector
+    yaw: float
+    confidence: float
+    start_yaw: float = 0.0
+
+    def to_json(self) -> dict[str, Any]:
+        start_yaw, yaw, confidence = rounded((self.start_yaw, self.yaw, self.confidence))
+        return {
+            "block": self.block,
+            "from": rounded(self.start),
+            "from_yaw": start_yaw,
+            "to": rounded(self.to),
+            "yaw": yaw,
+            "confidence": confidence,
+        }
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Anything but `ok` has no moves, and a message that says what to do next."""
+
+    status: Status
+    message: str
+    instruction: str
+    moves: tuple[Move, ...] = ()
+    frame_id: str = ""
+    table: Pose = field(default_factory=Pose)
+
+    @property
+    def ok(self) -> bool:
+        return self.status is Status.OK
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": PLAN_FORMAT,
+            "status": self.status.value,
+            "message": self.message,
+            "instruction": self.instruction,
+            "frame_id": self.frame_id,
+            "table": self.table.to_json(),
+            "moves": [move.to_json() for move in self.moves],
+        }

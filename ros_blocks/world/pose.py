@@ -1,0 +1,72 @@
+"""Rigid transforms, and the angles of things that look the same after a quarter turn."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
+
+from ros_blocks import values
+from ros_blocks.errors import InputError
+
+Vector = tuple[float, float, float]
+QUARTER_TURN = math.pi / 2
+
+
+def vector(coordinates: Any) -> Vector:
+    x, y, z = coordinates
+    return float(x), float(y), float(z)
+
+
+def rounded(coordinates: Any) -> list[float]:
+    """For JSON: micrometres are enough, and adding zero turns -0.0 into 0.0."""
+    return [round(float(value), 6) + 0.0 for value in coordinates]
+
+
+def cube_yaw(angle: float) -> float:
+    """The same orientation of a cube, as an angle in [-45°, 45°), in radians."""
+    return (angle + QUARTER_TURN / 2) % QUARTER_TURN - QUARTER_TURN / 2
+
+
+@dataclass(frozen=True)
+class Pose:
+    """A frame's place in its parent frame: metres, and a quaternion as x, y, z, w."""
+
+    position: Vector = (0.0, 0.0, 0.0)
+    orientation: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 1.0)
+
+    @classmethod
+    def from_rotation(cls, position: Any, rotation: Rotation) -> Pose:
+        quaternion = rotation.as_quat()
+        x, y, z, w = (float(part) for part in quaternion * (1 if quaternion[3] >= 0 else -1))
+        return cls(vector(position), (x, y, z, w))
+
+    @property
+    def rotation(self) -> Rotation:
+        return Rotation.from_quat(self.orientation)
+
+    def apply(self, points: ArrayLike) -> np.ndarray:
+        """Points of this frame, in the parent frame."""
+        return np.asarray(points) @ self.rotation.as_matrix().T + self.position
+
+    def inverse(self) -> Pose:
+        back = self.rotation.inv()
+        return Pose.from_rotation(-back.apply(self.position), back)
+
+    def __matmul__(self, child: Pose) -> Pose:
+        return Pose.from_rotation(self.apply(child.position), self.rotation * child.rotation)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"position": rounded(self.position), "orientation": rounded(self.orientation)}
+
+    @classmethod
+    def from_json(cls, data: Any, name: str) -> Pose:
+        fields = values.record(data, name, ("position", "orientation"))
+        orientation = values.numbers(fields["orientation"], 4, f"{name} orientation")
+        if abs(math.hypot(*orientation) - 1) > 0.05:
+            raise InputError(f"{name} orientation must be a unit quaternion (x, y, z, w)")
+        return cls(values.numbers(fields["position"], 3, f"{name} position"), orientation)

@@ -1,0 +1,185 @@
+"""What is on the table. Lengths are metres and angles radians, in the table frame."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from ros_blocks import values
+from ros_blocks.errors import InputError
+from ros_blocks.world.pose import Pose, Vector, rounded
+
+SCENE_FORMAT = 1
+NAMELESS = "block"
+SMALLEST_BLOCK, LARGEST_BLOCK = 0.005, 1.0
+
+
+@dataclass(frozen=True)
+class Block:
+    """A cube lying flat. `position` is its centre and `size` its edge."""
+
+    id: int
+    label: str
+    size: float
+    position: Vector
+    yaw: float = 0.0
+    confidence: float = 1.0
+    inferred: bool = False
+    """Not seen itself, but needed to hold up a block that was."""
+
+    @property
+    def top(self) -> float:
+        return self.position[2] + self.size / 2
+
+    @property
+    def bottom(self) -> float:
+        return self.position[2] - self.size / 2
+
+    @property
+    def name(self) -> str:
+        """What to call it in a message to the user."""
+        return f"block {self.id}" if self.label == NAMELESS else self.label
+
+    def to_json(self) -> dict[str, Any]:
+        size, yaw, confidence = rounded((self.size, self.yaw, self.confidence))
+        return {
+            "id": self.id,
+            "label": self.label,
+            "size": size,
+            "position": rounded(self.position),
+            "yaw": yaw,
+            "confidence": confidence,
+            "inferred": self.inferred,
+        }
+
+    @classmethod
+    def from_json(cls, data: Any, name: str) -> Block:
+        fields = values.record(data, name, ("id", "size", "position"))
+        size = values.number(fields["size"], f"{name} size")
+        if not SMALLEST_BLOCK <= size <= LARGEST_BLOCK:
+            raise InputError(
+                f"{name} size is {size:g}, but must be {SMALLEST_BLOCK} to {LARGEST_BLOCK} metres"
+            )
+        label = fields.get("label", NAMELESS)
+        if isinstance(label, (list, dict)):
+            raise InputError(f"{name} label must be text, not {values.shown(label)}")
+        return cls(
+            id=values.whole_number(fields["id"], f"{name} id"),
+            label=str(label).strip() or NAMELESS,
+            size=size,
+            position=values.numbers(fields["position"], 3, f"{name} position"),
+            yaw=values.number(fields.get("yaw", 0), f"{name} yaw"),
+            confidence=values.number(fields.get("confidence", 1), f"{name} confidence"),
+            inferred=values.boolean(fields.get("inferred", False), f"{name} inferred"),
+        )
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """A box around something that is no block. `position` is its centre."""
+
+    position: Vector
+    size: Vector
+    yaw: float = 0.0
+
+    @property
+    def top(self) -> float:
+        return self.position[2] + self.size[2] / 2
+
+    def to_json(self) -> dict[str, Any]:
+        return {"position": rounded(self.position), "size": rounded(self.size), "yaw": self.yaw}
+
+    @classmethod
+    def from_json(cls, data: Any, name: str) -> Obstacle:
+        fields = values.record(data, name, ("position", "size"))
+        size = values.numbers(fields["size"], 3, f"{name} size")
+        if min(size) <= 0:
+            raise InputError(f"{name} size must be above zero")
+        return cls(
+            values.numbers(fields["position"], 3, f"{name} position"),
+            size,
+            values.number(fields.get("yaw", 0), f"{name} yaw"),
+        )
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The blocks on a table, and where that table is.
+
+    The table frame has z up from the table top, x away from the speaker, y to the speaker's
+    left, and its origin at the centre of the workspace.
+    """
+
+    blocks: tuple[Block, ...] = ()
+    frame_id: str = "table"
+    table: Pose = field(default_factory=Pose)
+    """The table frame's pose in `frame_id`."""
+    workspace: tuple[float, float] | None = None
+    """Extent along x and y."""
+    obstacles: tuple[Obstacle, ...] = ()
+    outline: tuple[tuple[float, float], ...] = ()
+    """Corners of the convex part of the workspace that is table. Empty: all of it."""
+    stamp: float = 0.0
+    """When the cloud was taken, in seconds."""
+
+    def extent(self) -> tuple[float, float]:
+        """The workspace; where none is given, a square with room around the blocks."""
+        if self.workspace is not None:
+            return self.workspace
+        # The table of the Blocks data reaches about seven blocks from its centre.
+        half = max(
+            (
+                max(7 * block.size, 3 * block.size + max(map(abs, block.position[:2])))
+                for block in self.blocks
+            ),
+            default=0.3,
+        )
+        return 2 * half, 2 * half
+
+    def block(self, block_id: int) -> Block | None:
+        return next((block for block in self.blocks if block.id == block_id), None)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": SCENE_FORMAT,
+            "frame_id": self.frame_id,
+            "stamp": self.stamp,
+            "table": self.table.to_json(),
+            "workspace": rounded(self.extent()),
+            "blocks": [block.to_json() for block in self.blocks],
+            "obstacles": [obstacle.to_json() for obstacle in self.obstacles],
+            "outline": [rounded(corner) for corner in self.outline],
+        }
+
+    @classmethod
+    def from_json(cls, data: Any) -> Scene:
+        values.check_format(values.record(data, "the scene"), SCENE_FORMAT, "the scene")
+        fields = values.record(data, "the scene", ("blocks",))
+        blocks = tuple(
+            Block.from_json(item, f"blocks[{index}]")
+            for index, item in enumerate(values.items(fields["blocks"], "blocks"))
+        )
+        for block_id, count in Counter(block.id for block in blocks).items():
+            if count > 1:
+                raise InputError(f"{count} blocks have the id {block_id}; ids must differ")
+        workspace = None
+        if "workspace" in fields:
+            workspace = values.numbers(fields["workspace"], 2, "workspace")
+            if min(workspace) <= 0:
+                raise InputError("workspace must be two lengths above zero")
+        outline = values.items(fields.get("outline", []), "outline")
+        if 0 < len(outline) < 3:
+            raise InputError("outline needs at least 3 corners")
+        return cls(
+            blocks=blocks,
+            frame_id=str(fields.get("frame_id", "table")),
+            table=Pose.from_json(fields["table"], "table") if "table" in fields else Pose(),
+            workspace=workspace,
+            obstacles=tuple(
+                Obstacle.from_json(item, f"obstacles[{index}]")
+                for index, item in enumerate(values.items(fields.get("obstacles", []), "obstacles"))
+            ),
+            outline=tuple(values.numbers(corner, 2, "an outline corner") for corner in outline),
+            stamp=values.number(fields.get("stamp", 0), "stamp", largest=1e12),
+        )
