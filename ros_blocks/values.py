@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ros_blocks.errors import InputError
@@ -76,3 +76,39 @@ def check_format(fields: Mapping[str, Any], newest: int, name: str) -> None:
             f"{name} has format {version}, but this release reads up to format {newest}; "
             "upgrade ros_blocks"
         )
+
+
+def within(value: Any, name: str, least: float, most: float, unit: str = "") -> float:
+    result = number(value, name)
+    if not least <= result <= most:
+        problem = f"{name} is {result:g}, but must be {least:g} to {most:g} {unit}".strip()
+        if unit == "m" and least <= result / 1000 <= most and abs(result) >= 1:
+            problem += f"; for {result:g} mm, write {result / 1000:g}"
+        raise InputError(problem)
+    return result
+
+
+def cube_size(value: Any, name: str) -> float:
+    """The edge of a cube that a depth camera can make out."""
+    return within(value, name, 0.01, 0.3, "m")
+
+
+def text(value: Any, name: str) -> str:
+    if isinstance(value, (list, tuple, Mapping)):
+        raise InputError(f"{name} must be text, not {shown(value)}")
+    return str(value).strip()
+
+
+def listed(value: Any) -> list[Any]:
+    """A list of numbers from a list, one number, or text as typed after a flag: "[1, 2]"."""
+    if isinstance(value, str):
+        return value.strip("[]() \t").replace(",", " ").split()
+    if isinstance(value, Iterable) and not isinstance(value, Mapping):
+        return [item for part in value for item in (listed(part) if isinstance(part, str) else [part])]
+    return [value]
+
+
+def texts(value: Any, name: str) -> tuple[str, ...]:
+    """A list of words or phrases, or a single one."""
+    parts = value if isinstance(value, (list, tuple)) else [value]
+    return tuple(text(part, name) for part in parts)

@@ -1,1 +1,1 @@
-"""From a cloud to a Scene."""
+"""From a cloud to a Scene: the table, the cubes, their names, and tracking."""

@@ -30,6 +30,10 @@ class Placement:
     yaw: float
     confidence: float
 
+    @property
+    def moved(self) -> Block:
+        return replace(self.block, position=self.position, yaw=self.yaw)
+
 
 @dataclass(frozen=True)
 class Answers:

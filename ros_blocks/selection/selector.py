@@ -31,9 +31,9 @@ _MEASURES: dict[Tag, tuple[Callable[[Block], float], float]] = {
 }
 
 
-def spoken_label(block: Block) -> str:
-    """A nameless block answers to its id."""
-    return str(block.id) if block.label == NAMELESS else block.label
+def spoken_names(block: Block) -> tuple[str, ...]:
+    """What a block answers to. A nameless one answers to its id."""
+    return str(block.id) if block.label == NAMELESS else block.label, *block.aliases
 
 
 class ObjectSelector:
@@ -42,10 +42,15 @@ class ObjectSelector:
     def __init__(self, device: torch.device) -> None:
         self.device = device
 
-    def probabilities(self, name: str, labels: Sequence[str], absent_below: float) -> Tensor:
-        """One for each label, and a last one for "none of these"."""
-        forms = [(row, *form) for row, label in enumerate(labels) for form in forms_of(label)]
-        scores = torch.zeros(len(labels) + 1, device=self.device)
+    def probabilities(self, name: str, blocks: Sequence[Block], absent_below: float) -> Tensor:
+        """One for each block, and a last one for "none of these"."""
+        forms = [
+            (row, *form)
+            for row, block in enumerate(blocks)
+            for label in spoken_names(block)
+            for form in forms_of(label)
+        ]
+        scores = torch.zeros(len(blocks) + 1, device=self.device)
         scores[-1] = absent_below
         if forms:
             vectors = self._tensor(np.stack([embed(form) for _, form, _ in forms]))
@@ -77,8 +82,7 @@ class ObjectSelector:
         return next(iter(_qualified(named, mention, blocks) or named), None)
 
     def _named(self, mention: Mention, blocks: Sequence[Block], absent_below: float) -> list[Block]:
-        labels = [spoken_label(block) for block in blocks]
-        *chances, absent = self.probabilities("".join(mention.name), labels, absent_below).tolist()
+        *chances, absent = self.probabilities("".join(mention.name), blocks, absent_below).tolist()
         best = max(chances, default=0)
         if best <= absent:
             return []

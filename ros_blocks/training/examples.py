@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from ros_blocks.language.reader import Tag
+from ros_blocks.placement.inputs import Question
 from ros_blocks.world.pose import Vector
 from ros_blocks.world.scene import Block, Scene
 
@@ -29,3 +32,13 @@ class Name:
 
 
 Sentence = tuple[str | Name, ...]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """An example as the placement network reads it."""
+
+    question: Question
+    source: int
+    target: np.ndarray
+    """x, y, z and yaw."""

@@ -4,37 +4,17 @@ from __future__ import annotations
 
 import math
 import random
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from ros_blocks.language.embedding import UNKNOWN
-from ros_blocks.placement.inputs import BLOCK_WORD, Batch, Question, Units, ask
+from ros_blocks.placement.inputs import Batch, Units, ask
 from ros_blocks.placement.network import OperationBasisNetwork
 from ros_blocks.training import generated
-from ros_blocks.training.examples import Example, Name, Sentence
-
-_OPPOSITES = {"left": "right", "east": "west", "clockwise": "counterclockwise"}
-_OPPOSITES |= {b: a for a, b in _OPPOSITES.items()} | {"anticlockwise": "clockwise"}
-_SIDES = re.compile(r"(?:counter|anti)?clockwise|left|right|(?<!l)east|(?<!lo)west")
-# "Right on top" has no mirror image, and neither has "counter clockwise" word by word.
-_NO_MIRROR = re.compile(
-    r"(?<!the )(?<!its )\bright (on|next|above|below|under\w*|beside|between|up against|in|behind|to the)\b"
-    r"|(counter|anti) clock|upright|\b(o clock|[lcjsz] shape)"
-)
-
-
-@dataclass(frozen=True)
-class Lesson:
-    question: Question
-    source: int
-    target: np.ndarray
-    """x, y, z and yaw."""
+from ros_blocks.training.examples import Example, Lesson, Name, Sentence
 
 
 def lesson_of(example: Example, sentence: Sentence) -> Lesson:
@@ -50,36 +30,6 @@ def lesson_of(example: Example, sentence: Sentence) -> Lesson:
 def generated_lesson(rng: random.Random) -> Lesson:
     pattern, example = generated.random_order(rng)
     return lesson_of(example, generated.sentence_of(generated.politely(pattern), rng))
-
-
-def varied(lesson: Lesson, rng: random.Random) -> Lesson:
-    """The same lesson, perhaps mirrored, with a few words lost and as a camera might see it."""
-    words, blocks, target = lesson.question.words, lesson.question.blocks, lesson.target
-    if rng.random() < 0.5 and not _NO_MIRROR.search(" ".join(words)):
-        words = tuple(_SIDES.sub(lambda side: _OPPOSITES[side[0]], word) for word in words)
-        blocks, target = blocks * np.float32([1, -1, 1, 1, -1]), target * np.float32([1, -1, 1, -1])
-    words = tuple(word if word == BLOCK_WORD else noisy(word, rng) for word in words)
-    if rng.random() < 0.15:
-        noise = np.random.default_rng(rng.getrandbits(32)).normal(size=blocks.shape)
-        blocks = blocks + (noise * (0.02, 0.02, 0.01, 0, 0.015)).astype(np.float32)
-    question = replace(lesson.question, words=words, blocks=blocks)
-    return Lesson(question, lesson.source, target)
-
-
-def noisy(word: str, rng: random.Random) -> str:
-    draw = rng.random()
-    if draw < 0.015:
-        return UNKNOWN
-    return misspelt(word, rng) if draw < 0.04 else word
-
-
-def misspelt(word: str, rng: random.Random) -> str:
-    """Drops, doubles, swaps or changes a letter after the first."""
-    if len(word) < 4 or not word.isalpha():
-        return word
-    at = rng.randrange(1, len(word) - 1)
-    a, b = word[at : at + 2]
-    return word[:at] + rng.choice([b, a, a + a + b, b + a, rng.choice("aeioust") + b]) + word[at + 2 :]
 
 
 def placement_loss(network: OperationBasisNetwork, lessons: Sequence[Lesson]) -> Tensor:

@@ -19,7 +19,7 @@ from ros_blocks.training import phrases
 from ros_blocks.training.examples import Name, Sentence
 from ros_blocks.training.generated import politely, random_order, sentence_of
 from ros_blocks.training.phrases import expand
-from ros_blocks.training.placement_lessons import misspelt, noisy
+from ros_blocks.training.variation import misspelt, noisy
 from ros_blocks.world.colours import COLOURS
 
 _QUALIFIERS = {

@@ -20,9 +20,10 @@ from ros_blocks.placement.model import PlacementModel, answer
 from ros_blocks.placement.network import OperationBasisNetwork
 from ros_blocks.training import placement_lessons, reader_lessons
 from ros_blocks.training.blocks_data import read_examples
-from ros_blocks.training.examples import Example, Sentence
+from ros_blocks.training.examples import Example, Lesson, Sentence
 from ros_blocks.training.loop import Course, batches_by_length, fit
 from ros_blocks.training.marking import mark_names
+from ros_blocks.training.variation import varied
 
 Marked = list[tuple[Example, Sentence]]
 _CARD = """# {title}
@@ -81,11 +82,11 @@ def train_placement(corpus: Corpus, recipe: Recipe, out: Path, device: torch.dev
     vocabulary = _vocabulary((lesson.question.words for lesson in human + sample), at_least=3)
     arguments = {"vocabulary": sorted({*vocabulary, BLOCK_WORD}), "members": recipe.members}
 
-    def batches(rng: random.Random) -> list[list[placement_lessons.Lesson]]:
+    def batches(rng: random.Random) -> list[list[Lesson]]:
         # Moves in the flat world are easier and more numerous, so an epoch takes half of them.
         lessons = [*stacking, *rng.sample(flat, len(flat) // 2)]
         lessons += [placement_lessons.generated_lesson(rng) for _ in range(len(human) // 5)]
-        lessons = [placement_lessons.varied(lesson, rng) for lesson in lessons]
+        lessons = [varied(lesson, rng) for lesson in lessons]
         return batches_by_length(lessons, lambda lesson: len(lesson.question.words), 32, rng)
 
     def score(networks: Sequence[OperationBasisNetwork]) -> str:
@@ -95,7 +96,7 @@ def train_placement(corpus: Corpus, recipe: Recipe, out: Path, device: torch.dev
     for member, network in enumerate(model.networks):
         seed = recipe.seed + member
         torch.manual_seed(seed)
-        course: Course[OperationBasisNetwork, placement_lessons.Lesson] = Course(
+        course: Course[OperationBasisNetwork, Lesson] = Course(
             f"placement, member {member + 1} of {recipe.members}, epoch",
             recipe.epochs,
             2e-3,
@@ -171,7 +172,7 @@ def _checkpoint(out: Path, name: str) -> Path:
 
 
 def _placement_score(
-    networks: Sequence[OperationBasisNetwork], lessons: Sequence[placement_lessons.Lesson]
+    networks: Sequence[OperationBasisNetwork], lessons: Sequence[Lesson]
 ) -> str:
     right, errors = [], []
     rng = random.Random(0)

@@ -26,7 +26,8 @@ class Block:
     yaw: float = 0.0
     confidence: float = 1.0
     inferred: bool = False
-    """Not seen itself, but needed to hold up a block that was."""
+    """Not seen itself: it must be there to hold up another, or is hidden where it last was."""
+    aliases: tuple[str, ...] = ()
 
     @property
     def top(self) -> float:
@@ -51,27 +52,21 @@ class Block:
             "yaw": yaw,
             "confidence": confidence,
             "inferred": self.inferred,
+            **({"aliases": list(self.aliases)} if self.aliases else {}),
         }
 
     @classmethod
     def from_json(cls, data: Any, name: str) -> Block:
         fields = values.record(data, name, ("id", "size", "position"))
-        size = values.number(fields["size"], f"{name} size")
-        if not SMALLEST_BLOCK <= size <= LARGEST_BLOCK:
-            raise InputError(
-                f"{name} size is {size:g}, but must be {SMALLEST_BLOCK} to {LARGEST_BLOCK} metres"
-            )
-        label = fields.get("label", NAMELESS)
-        if isinstance(label, (list, dict)):
-            raise InputError(f"{name} label must be text, not {values.shown(label)}")
         return cls(
             id=values.whole_number(fields["id"], f"{name} id"),
-            label=str(label).strip() or NAMELESS,
-            size=size,
+            label=values.text(fields.get("label", ""), f"{name} label") or NAMELESS,
+            size=values.within(fields["size"], f"{name} size", SMALLEST_BLOCK, LARGEST_BLOCK, "m"),
             position=values.numbers(fields["position"], 3, f"{name} position"),
             yaw=values.number(fields.get("yaw", 0), f"{name} yaw"),
             confidence=values.number(fields.get("confidence", 1), f"{name} confidence"),
             inferred=values.boolean(fields.get("inferred", False), f"{name} inferred"),
+            aliases=values.texts(fields.get("aliases", []), f"{name} aliases"),
         )
 
 
@@ -122,6 +117,10 @@ class Scene:
     """Corners of the convex part of the workspace that is table. Empty: all of it."""
     stamp: float = 0.0
     """When the cloud was taken, in seconds."""
+    still: bool = True
+    """Nothing on the table has moved lately."""
+    estimated_sizes: tuple[float, ...] = ()
+    """The cubes' edges as perception estimated them, if it was given none."""
 
     def extent(self) -> tuple[float, float]:
         """The workspace; where none is given, a square with room around the blocks."""
@@ -145,6 +144,8 @@ class Scene:
             "format": SCENE_FORMAT,
             "frame_id": self.frame_id,
             "stamp": self.stamp,
+            "still": self.still,
+            "estimated_sizes": rounded(self.estimated_sizes),
             "table": self.table.to_json(),
             "workspace": rounded(self.extent()),
             "blocks": [block.to_json() for block in self.blocks],
@@ -173,7 +174,7 @@ class Scene:
             raise InputError("outline needs at least 3 corners")
         return cls(
             blocks=blocks,
-            frame_id=str(fields.get("frame_id", "table")),
+            frame_id=values.text(fields.get("frame_id", "table"), "frame_id"),
             table=Pose.from_json(fields["table"], "table") if "table" in fields else Pose(),
             workspace=workspace,
             obstacles=tuple(
@@ -182,4 +183,9 @@ class Scene:
             ),
             outline=tuple(values.numbers(corner, 2, "an outline corner") for corner in outline),
             stamp=values.number(fields.get("stamp", 0), "stamp", largest=1e12),
+            still=values.boolean(fields.get("still", True), "still"),
+            estimated_sizes=tuple(
+                values.number(size, "estimated_sizes")
+                for size in values.listed(fields.get("estimated_sizes", []))
+            ),
         )

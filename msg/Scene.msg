@@ -1,0 +1,11 @@
+# What is on the table. The table frame has z up from the table top, x away from the speaker,
+# y to the speaker's left, and its origin at the centre of the workspace.
+
+std_msgs/Header header         # The cloud's stamp, and the output frame.
+geometry_msgs/Pose table       # The table frame's pose in the output frame.
+float64[2] workspace           # Extent along x and y.
+geometry_msgs/Point[] outline  # Corners of the convex part of the workspace that is table.
+Block[] blocks
+Obstacle[] obstacles
+bool still                     # Nothing on the table has moved lately.
+float64[] estimated_sizes      # The cubes' edges, if perception was given none.

@@ -1,0 +1,72 @@
+"""The YAML config: settings by name, or a ROS parameter file that holds them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ros_blocks import values
+from ros_blocks.errors import InputError
+from ros_blocks.io.files import decode_text, naming
+from ros_blocks.settings import Settings
+
+CONFIG_FORMAT = 1
+
+
+class _Loader(yaml.SafeLoader):
+    """Keeps scalars as typed, so that a block named "no" or "007" is not changed on the way in."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, _ in node.value:
+            name = str(key.value).lower()
+            if name in seen:
+                raise InputError(f"line {key.start_mark.line + 1}: {name} is given twice")
+            seen.add(name)
+        return super().construct_mapping(node, deep)
+
+
+for _tag in ("bool", "int", "float", "timestamp"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", yaml.SafeLoader.construct_yaml_str)
+
+
+def parse_yaml(text: str) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        where = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"not valid YAML{where}: {error.problem}") from error
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError("not a YAML text file") from error
+
+
+def load_settings(path: str | os.PathLike[str]) -> Settings:
+    with naming(path):
+        file = Path(path).expanduser()
+        fields = _parameters(parse_yaml(decode_text(file.read_bytes())) or {})
+        values.check_format(fields, CONFIG_FORMAT, "the config")
+        fields.pop("format", None)
+        # ROS reads this one itself.
+        fields.pop("use_sim_time", None)
+        if fields.get("models"):
+            fields["models"] = file.parent / Path(str(fields["models"])).expanduser()
+        return Settings().changed({key.replace("-", "_"): value for key, value in fields.items()})
+
+
+def _parameters(data: Any) -> dict[str, Any]:
+    """Flattens `node name: ros__parameters: ...`; every node gets every setting."""
+    fields: dict[str, Any] = {}
+    for key, value in values.record(data, "the config").items():
+        nested = key == "ros__parameters" or _holds_parameters(value)
+        fields |= _parameters(value) if nested else {key: value}
+    return fields
+
+
+def _holds_parameters(value: Any, depth: int = 8) -> bool:
+    if not isinstance(value, dict) or depth == 0:
+        return False
+    return "ros__parameters" in value or any(_holds_parameters(v, depth - 1) for v in value.values())

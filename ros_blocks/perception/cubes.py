@@ -1,0 +1,144 @@
+"""Explains what stands on the table as cubes, from the top down and the surest first.
+
+Working downwards means that a cube's underside tells the level of whatever carries it, so cubes
+are found whose tops cannot be seen. Those that cannot be seen at all are inferred.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ros_blocks.perception import tops
+from ros_blocks.perception.edges import fit_edges
+from ros_blocks.perception.inspection import inspect, top_face
+from ros_blocks.perception.piles import Cube, Heights, standing
+from ros_blocks.perception.search import best_square
+from ros_blocks.perception.sight import Sight, ground_at
+from ros_blocks.perception.vetting import is_cube, is_hemmed_in, without_lookalikes
+
+# The least that a square must explain, in top faces, to be worth a closer look.
+_LEAST_FILL = 0.2
+_MOST_CUBES = 400
+
+
+@dataclass
+class _Spot:
+    """A place to look for a cube of one size, with the best square that it offers."""
+
+    x: float
+    y: float
+    top: float
+    size: float
+    reach: float
+    carries: Cube | None = None
+    square: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    score: float | None = None
+    """None until searched, and again once a neighbour is found."""
+
+
+@dataclass
+class _Search:
+    sight: Sight
+    heights: Heights
+    spots: list[_Spot]
+    cubes: list[Cube] = field(default_factory=list)
+    rows: np.ndarray = field(default_factory=lambda: np.empty((_MOST_CUBES, 5)))
+
+    @property
+    def found(self) -> np.ndarray:
+        return self.rows[: len(self.cubes)]
+
+    def run(self) -> list[Cube]:
+        while self.spots:
+            lowest = max(spot.top for spot in self.spots) - 0.3 * self.heights.sizes[0]
+            level = [spot for spot in self.spots if spot.top >= lowest]
+            self.spots = [spot for spot in self.spots if spot.top < lowest]
+            carried = {id(spot.carries): spot.carries for spot in level if spot.carries}
+            self._fill_level(level)
+            for cube in carried.values():
+                self._infer_support(cube)
+        return self.cubes
+
+    def _fill_level(self, spots: list[_Spot]) -> None:
+        while spots and len(self.cubes) < _MOST_CUBES:
+            for spot in spots:
+                if spot.score is None:
+                    self._search(spot)
+            best = max(spots, key=lambda spot: spot.score or 0)
+            if not best.score:
+                return
+            cube = self._examine(best)
+            if cube is None:
+                best.score = 0
+                continue
+            self._add(cube)
+            spots = [spot for spot in spots if spot.carries or not cube.covers(spot.x, spot.y)]
+            for spot in spots:
+                if math.hypot(spot.x - cube.x, spot.y - cube.y) < spot.reach + 0.6 * (spot.size + cube.size):
+                    spot.score = None
+
+    def _search(self, spot: _Spot) -> None:
+        if is_hemmed_in(self.sight, self.found, spot.x, spot.y, spot.top, spot.size):
+            spot.score = 0
+            return
+        x, y, yaw, score, fill = best_square(self.sight, self.found, spot.x, spot.y, spot.top, spot.size, spot.reach)
+        spot.square, spot.score = (x, y, yaw), score * spot.size**2 * (fill >= _LEAST_FILL)
+
+    def _examine(self, spot: _Spot) -> Cube | None:
+        x, y, yaw = spot.square
+        x, y, yaw, edges = fit_edges(self.sight, self.found, x, y, spot.top, spot.size, yaw)
+        measured, shown, unevenness = top_face(self.sight, x, y, spot.top, spot.size, yaw)
+        top = measured if shown > 0.3 else spot.top
+        ground = ground_at(self.sight, x, y)
+        if not self.heights.allow(top - ground, spot.size):
+            return None
+        inspection = inspect(self.sight, self.found, x, y, top, spot.size, yaw)
+        cube = Cube(x, y, top, spot.size, yaw, ground, inspection, edges, unevenness)
+        clear = not any(cube.collides_with(other) for other in self.cubes)
+        return cube if clear and is_cube(cube, self.heights.on_table(cube)) else None
+
+    def _add(self, cube: Cube) -> None:
+        self.rows[len(self.cubes)] = cube.row
+        self.cubes.append(cube)
+        if self.heights.on_table(cube):
+            return
+        sizes = self.heights.sizes_with_top_at(cube.bottom - cube.ground)
+        # A smaller cube fits inside any support, so it is tried only if a like one is ruled out.
+        if cube.size in sizes and self._beneath(cube, cube.size).inspection.through < 0.12:
+            sizes = [size for size in sizes if size >= cube.size]
+        self.spots += [_Spot(cube.x, cube.y, cube.bottom, size, 0.4 * (size + cube.size), cube) for size in sizes]
+
+    def _beneath(self, cube: Cube, size: float) -> Cube:
+        row = (cube.x, cube.y, cube.bottom, size, cube.yaw)
+        return Cube(*row, cube.ground, inspect(self.sight, self.found, *row))
+
+    def _infer_support(self, cube: Cube) -> None:
+        """Puts a cube squarely beneath one that has none, unless the camera saw through there."""
+        if any(cube.rests_on(other) for other in self.cubes) or len(self.cubes) == _MOST_CUBES:
+            return
+        sizes = self.heights.sizes_with_top_at(cube.bottom - cube.ground)
+        # People stack like on like, and else small on large.
+        for size in sorted(sizes, key=lambda size: (size != cube.size, size < cube.size)):
+            support = self._beneath(cube, size)
+            rays = support.inspection
+            possible = rays.through < 0.3 and rays.behind_others < 0.2
+            if possible and not any(support.collides_with(other) for other in self.cubes):
+                self._add(support)
+                return
+
+
+def find_cubes(sight: Sight, points: np.ndarray, sizes: Sequence[float]) -> list[Cube]:
+    """`points` are the sight's raised points. The cubes come lowest first."""
+    heights = Heights.of(tuple(sizes))
+    patches = tops.level_patches(points, 0.6 * min(sizes), 1.2 * sight.tolerance)
+    spots = []
+    for size in heights.sizes:
+        for x, y, top, width, parts in tops.spots_of(*patches, size).tolist():
+            if width > 0.25 * size and heights.allow(top - ground_at(sight, x, y), size):
+                whole = parts == 1 and width > 0.55 * size
+                spots.append(_Spot(x, y, top, size, size * (0.3 if whole else 0.6)))
+    return standing(without_lookalikes(sight, _Search(sight, heights, spots).run(), heights), heights)

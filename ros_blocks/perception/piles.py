@@ -1,0 +1,116 @@
+"""Cubes as measured, and the rules by which they stand on the table and on each other."""
+
+from __future__ import annotations
+
+import bisect
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from ros_blocks.perception.inspection import Inspection
+
+_HIGHEST_STACK = 12
+
+
+@dataclass(eq=False)
+class Cube:
+    """`top` and `ground` are heights as the camera reads them, which is a little off."""
+
+    x: float
+    y: float
+    top: float
+    size: float
+    yaw: float
+    ground: float
+    inspection: Inspection
+    edges: np.ndarray | None = None
+    """What `measure_edges` found. None for a cube that is only inferred."""
+    unevenness: float = 0.0
+    floor: float = 0.0
+    """The true height of its underside: the sum of the sizes beneath."""
+
+    @property
+    def bottom(self) -> float:
+        return self.top - self.size
+
+    @property
+    def row(self) -> tuple[float, float, float, float, float]:
+        """As the compiled code takes it."""
+        return self.x, self.y, self.top, self.size, self.yaw
+
+    def is_near(self, other: Cube) -> bool:
+        return math.hypot(self.x - other.x, self.y - other.y) < 1.2 * (self.size + other.size)
+
+    def covers(self, x: float, y: float, margin: float = 0.0) -> bool:
+        dx, dy = x - self.x, y - self.y
+        reach = self.size / 2 + margin
+        if abs(dx) > 1.5 * reach or abs(dy) > 1.5 * reach:
+            return False
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        return max(abs(dx * cos + dy * sin), abs(dy * cos - dx * sin)) < reach
+
+    def collides_with(self, other: Cube) -> bool:
+        slack = 0.3 * min(self.size, other.size)
+        return other.covers(self.x, self.y, self.size / 2 - slack) and (
+            min(self.top, other.top) - max(self.bottom, other.bottom) > slack
+        )
+
+    def rests_on(self, other: Cube) -> bool:
+        level = abs(self.bottom - other.top) < 0.3 * min(self.size, other.size)
+        return level and other.covers(self.x, self.y, 0.35 * self.size)
+
+
+def rows_of(cubes: list[Cube]) -> np.ndarray:
+    return np.array([cube.row for cube in cubes], float).reshape(-1, 5)
+
+
+@dataclass(frozen=True)
+class Heights:
+    """The heights that stacks of the given sizes can have."""
+
+    sizes: tuple[float, ...]
+    floors: tuple[float, ...]
+
+    @staticmethod
+    @lru_cache(maxsize=64)
+    def of(sizes: tuple[float, ...]) -> Heights:
+        floors = {0.0}
+        for _ in range(_HIGHEST_STACK - 1):
+            floors |= {round(floor + size, 4) for floor in floors for size in sizes}
+        return Heights(tuple(sorted(sizes)), tuple(sorted(floors)))
+
+    def allow(self, height: float, size: float) -> bool:
+        """Whether a cube of this size can have its top at this measured height."""
+        low, high = _slack(height, size)
+        floor = bisect.bisect_left(self.floors, height - size - high)
+        return height > 0 and floor < len(self.floors) and self.floors[floor] <= height - size + low
+
+    def sizes_with_top_at(self, height: float) -> list[float]:
+        return [size for size in self.sizes if self.allow(height, size)]
+
+    def on_table(self, cube: Cube) -> bool:
+        return cube.bottom - cube.ground < 0.5 * self.sizes[0]
+
+
+def _slack(height: float, size: float) -> tuple[float, float]:
+    """How much too low and too high a top may read. Light sinks into paint, so low is usual."""
+    return min(0.008, 0.3 * size) + 0.015 * height, max(0.003, 0.08 * size) + 0.02 * height
+
+
+def standing(cubes: list[Cube], heights: Heights) -> list[Cube]:
+    """Those that rest on the table or on others that do, lowest first, with their floors set."""
+    kept: list[Cube] = []
+    raised = [cube for cube in cubes if not heights.on_table(cube)]
+    for cube in sorted(cubes, key=lambda cube: cube.top):
+        if heights.on_table(cube):
+            kept.append(cube)
+        elif supports := [other for other in kept if cube.rests_on(other)]:
+            cube.floor = max(other.floor + other.size for other in supports)
+            kept.append(cube)
+    # An inferred cube has no reason to be there once the cube that it carried is gone.
+    for cube in reversed(kept[:]):
+        if cube.edges is None and not any(above in kept and above.rests_on(cube) for above in raised):
+            kept.remove(cube)
+    return kept

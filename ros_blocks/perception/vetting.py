@@ -1,0 +1,126 @@
+"""Tells cubes from the parts of arms, hands, bars and cylinders that a square also fits.
+
+A doubtful cube is dropped. It then counts as an obstacle, which at worst causes a refusal.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ros_blocks.perception.edges import DROP, STATIONS
+from ros_blocks.perception.inspection import cube_hit, inspect
+from ros_blocks.perception.piles import Cube, Heights, rows_of
+from ros_blocks.perception.sight import Sight, kernel, place_of, stopped_at
+from ros_blocks.perception.slab import colour_step
+
+# A circle's corners are missing by 0.17 to 0.2 of its width, and a blurred square's by up to 0.11.
+_ROUND = 0.135
+_PROBES_PER_SIDE = 6
+_NEIGHBOUR = 0.35
+
+
+def is_cube(cube: Cube, on_table: bool) -> bool:
+    """Judges a fitted cube by itself. Only what is found above it is known yet."""
+    rays = cube.inspection
+    if rays.seen < (0.15 if rays.top > 0.1 else 0.2) or rays.through > 0.2 * (rays.seen + rays.through):
+        return False
+    assert cube.edges is not None
+    ragged, corner_loss, excess = _outline(cube.edges)
+    return (
+        ragged < 0.22
+        and corner_loss < _ROUND
+        and abs(excess) < 0.1
+        and cube.unevenness < max(0.003, (0.22 if on_table else 0.16) * cube.size)
+    )
+
+
+@kernel
+def _outline(edges: np.ndarray) -> tuple[float, float, float]:
+    """The share of the outline far from the square's; what its corners lack; its mean excess."""
+    ragged = 0
+    sums, counts = np.zeros(2), np.zeros(2)
+    for side in range(4):
+        for station in range(STATIONS):
+            offset, at_corner = edges[side, station, 0], station in (0, STATIONS - 1)
+            if edges[side, station, 1] == DROP:
+                ragged += offset > 0.17 or (offset < -0.17 and not at_corner)
+                if at_corner or 1 < station < STATIONS - 2:
+                    sums[int(at_corner)] += min(offset, 0.12)
+                    counts[int(at_corner)] += 1
+    excess = sums[0] / max(counts[0], 4)
+    corner_loss = excess - sums[1] / counts[1] if counts[1] >= 3 and counts[0] >= 8 else 0.0
+    return ragged / max(counts.sum() * STATIONS / (STATIONS - 2), 16), corner_loss, excess
+
+
+def without_lookalikes(sight: Sight, cubes: list[Cube], heights: Heights) -> list[Cube]:
+    """Drops the cubes that run on into something else, and then those that leant on them."""
+    suspects = cubes
+    while suspects:
+        rows = rows_of(cubes)
+        dropped = [c for c in suspects if c.edges is not None and _is_part(sight, rows, c, heights)]
+        cubes = [cube for cube in cubes if cube not in dropped]
+        suspects = [cube for cube in cubes if any(cube.is_near(other) for other in dropped)]
+    return cubes
+
+
+def _is_part(sight: Sight, rows: np.ndarray, cube: Cube, heights: Heights) -> bool:
+    runs_on, seamless, crowded = _surroundings(sight, rows, *cube.row)
+    if cube.inspection.behind_cubes + cube.inspection.behind_others > 0.1:
+        cube.inspection = inspect(sight, rows, *cube.row)
+    hidden = cube.inspection.behind_others
+    assert cube.edges is not None
+    # A bar can be as good as two cubes long. With no seam to show, it must be exactly that.
+    if runs_on > 0.09 or (seamless > 0.16 and _outline(cube.edges)[2] > 0.04):
+        return True
+    if heights.on_table(cube):
+        return crowded > 0.4 or hidden > 0.3
+    return crowded > 0.15 or hidden > 0.15
+
+
+@kernel
+def _surroundings(
+    sight: Sight, cubes: np.ndarray, x: float, y: float, top: float, size: float, yaw: float
+) -> tuple[float, float, float]:
+    """Shares of a ring around the top: where the same surface goes on and is no cube, where it
+    goes on into a cube with no seam, and where something else is as high or higher.
+    """
+    runs_on = seamless = crowded = 0
+    middle, middle_row, middle_column = stopped_at(sight, x, y, top)
+    has_top = abs(middle - top) < 2 * sight.tolerance
+    for side in range(4):
+        cos, sin = math.cos(yaw + side * math.pi / 2), math.sin(yaw + side * math.pi / 2)
+        for probe in range(_PROBES_PER_SIDE):
+            n, t = (0.5 + _NEIGHBOUR) * size, ((probe + 0.5) / _PROBES_PER_SIDE - 0.5) * size * 0.9
+            height, row, column = stopped_at(sight, x + n * cos - t * sin, y + n * sin + t * cos, top)
+            if not height > top - max(sight.tolerance, 0.2 * size):
+                continue
+            px, py = place_of(sight, row, column, height)
+            if not 0.5 * size + sight.tolerance < (px - x) * cos + (py - y) * sin < 1.5 * size:
+                continue
+            level = has_top and height < top + sight.tolerance
+            alike = level and colour_step(sight, row, column, middle_row, middle_column) < 0.6
+            if cube_hit(sight, cubes, row, column, 0, 0.0) < 0:
+                runs_on += alike
+                crowded += not alike
+            elif alike:
+                sharpest = 0.0
+                for step in range(8):
+                    n = (0.3 + 0.05 * step) * size
+                    _, r, c = stopped_at(sight, x + n * cos - t * sin, y + n * sin + t * cos, top)
+                    sharpest = max(sharpest, colour_step(sight, row, column, r, c))
+                seamless += sharpest < 0.5
+    count = 4 * _PROBES_PER_SIDE
+    return runs_on / count, seamless / count, crowded / count
+
+
+@kernel
+def is_hemmed_in(sight: Sight, cubes: np.ndarray, x: float, y: float, top: float, size: float) -> bool:
+    """A quick test that spares searching most of an arm: higher things that are no cubes stand close."""
+    crowded = 0
+    for probe in range(12):
+        px, py = x + 0.75 * size * math.cos(probe * math.pi / 6), y + 0.75 * size * math.sin(probe * math.pi / 6)
+        height, row, column = stopped_at(sight, px, py, top)
+        crowded += height > top + 0.35 * size and cube_hit(sight, cubes, row, column, 0, 0.1) < 0
+    return crowded >= 4

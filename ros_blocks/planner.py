@@ -1,0 +1,135 @@
+"""From an instruction and a Scene to a Plan: read, select, place, check."""
+
+from __future__ import annotations
+
+import math
+
+import torch
+
+from ros_blocks.language.quantities import stated_measure
+from ros_blocks.language.reader import Action, Mention, Reader, Step
+from ros_blocks.language.words import split_words
+from ros_blocks.models import choose_device, load_weights, weights_file
+from ros_blocks.placement.model import Placement, PlacementModel
+from ros_blocks.selection.names import hints
+from ros_blocks.selection.selector import ObjectSelector, spoken_names
+from ros_blocks.settings import Settings
+from ros_blocks.world import feasibility
+from ros_blocks.world.describing import describe_move
+from ros_blocks.world.plan import Move, Plan, Refusal, Status
+from ros_blocks.world.pose import cube_yaw
+from ros_blocks.world.scene import Block, Scene
+
+LONGEST_INSTRUCTION = 2000
+_EXAMPLE = '"Put the red block on the blue block."'
+_NOT_A_MOVE = {
+    Action.ROTATE: "Turning a block on the spot is not supported. Say where to put it.",
+    Action.SEVERAL_MOVES: "That asks for several moves. Give them one at a time.",
+    Action.NO_DESTINATION: f"Say both which block to move and where to, as in {_EXAMPLE}",
+    Action.NOT_AN_ORDER: f"That is no order to move a block. Try one like {_EXAMPLE}",
+}
+# A doubt about whether it is an order at all weighs more than one about where it leads.
+_SURE_OF_THE_ACTION = 0.8
+
+
+class Planner:
+    """Loads the models once; `plan` keeps nothing from one call to the next."""
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings = settings or Settings()
+        self.device = device = choose_device(settings.device)
+        self._reader = load_weights(weights_file("reader", settings.models), Reader, device)
+        self._selector = ObjectSelector(device)
+        self._model = load_weights(weights_file("placement", settings.models), PlacementModel, device)
+
+    def plan(self, scene: Scene | None, instruction: str, *, force: bool = False) -> Plan:
+        """Always answers; a refusal is a Plan too.
+
+        `force` is for benchmarks: one best-guess move, whatever the confidence or the physics.
+        """
+        frame = scene or Scene(frame_id="")
+        try:
+            if force and scene is not None and scene.blocks:
+                before, after, confidence = self._guess(scene, instruction)
+            else:
+                before, after, confidence = self._decide(scene, instruction)
+        except Refusal as refusal:
+            return Plan(refusal.status, str(refusal), instruction, (), frame.frame_id, frame.table)
+        move = Move(before.id, before.position, after.position, after.yaw, confidence, before.yaw)
+        message = describe_move(frame, after)
+        return Plan(Status.OK, message, instruction, (move,), frame.frame_id, frame.table)
+
+    def _decide(self, scene: Scene | None, instruction: str) -> tuple[Block, Block, float]:
+        step = self._read(_words_of(instruction), scene or Scene())
+        _check_is_a_move(step)
+        if scene is None:
+            raise Refusal(Status.NO_SCENE, "There is no Scene yet. Check that the camera runs.")
+        meant = {mention: self._selector.select(mention, scene.blocks) for mention in step.mentions}
+        parts = [meant[part] if isinstance(part, Mention) else part for part in step.parts]
+        placement = self._model.place(parts, scene, self.settings.flat)
+        if placement.block not in meant.values():
+            raise Refusal(Status.NOT_UNDERSTOOD, _NOT_A_MOVE[Action.NO_DESTINATION])
+        feasibility.check_pick(scene, placement.block)
+        self._check_confidence(placement)
+        after = feasibility.settle(scene, placement.moved, self.settings.clearance)
+        _check_it_moves(placement.block, after)
+        return placement.block, after, placement.confidence
+
+    def _guess(self, scene: Scene, instruction: str) -> tuple[Block, Block, float]:
+        step = self._read(split_words(instruction) or (".",), scene)
+        parts = [
+            self._selector.guess(part, scene.blocks) if isinstance(part, Mention) else part
+            for part in step.parts
+        ]
+        placement = self._model.place(parts, scene, self.settings.flat)
+        return placement.block, placement.moved, placement.confidence
+
+    def _read(self, words: tuple[str, ...], scene: Scene) -> Step:
+        labels = [name for block in scene.blocks for name in spoken_names(block)]
+        return self._reader.read(words, torch.as_tensor(hints(words, labels), device=self.device))
+
+    def _check_confidence(self, placement: Placement) -> None:
+        if not placement.confidence >= self.settings.min_confidence:
+            raise Refusal(
+                Status.NOT_UNDERSTOOD,
+                f"It is unclear where {placement.block.name} should go (confidence "
+                f"{placement.confidence:.2f}, below min_confidence {self.settings.min_confidence:g}). "
+                "Name one block that it goes on or beside, and the side.",
+            )
+
+
+def _words_of(instruction: str) -> tuple[str, ...]:
+    if len(instruction) > LONGEST_INSTRUCTION:
+        raise Refusal(
+            Status.NOT_UNDERSTOOD,
+            f"The instruction has {len(instruction):,} characters, and the limit is "
+            f"{LONGEST_INSTRUCTION:,}. Shorten it.",
+        )
+    words = split_words(instruction)
+    if not words:
+        raise Refusal(Status.NOT_UNDERSTOOD, f"The instruction is empty. Try {_EXAMPLE}")
+    return words
+
+
+def _check_is_a_move(step: Step) -> None:
+    if step.action is Action.STOP:
+        raise Refusal(Status.CANCELLED, "Stopped. Give a new instruction to go on.")
+    if step.action is not Action.MOVE:
+        raise Refusal(Status.NOT_UNDERSTOOD, _NOT_A_MOVE[step.action])
+    if step.confidence < _SURE_OF_THE_ACTION or not step.mentions:
+        raise Refusal(Status.NOT_UNDERSTOOD, f"It is unclear what that asks for. Try {_EXAMPLE}")
+    measure = stated_measure([part if isinstance(part, str) else str(part) for part in step.parts])
+    if measure:
+        raise Refusal(
+            Status.NOT_UNDERSTOOD,
+            f'Lengths and angles in units, such as "{measure}", are not supported. '
+            'Count in blocks: "two spaces left of blue".',
+        )
+
+
+def _check_it_moves(before: Block, after: Block) -> None:
+    turn = abs(cube_yaw(after.yaw - before.yaw))
+    if math.dist(before.position, after.position) < 0.15 * before.size and turn < math.radians(10):
+        raise Refusal(
+            Status.INFEASIBLE, f"{before.name} would stay where it is. Name another place for it."
+        )

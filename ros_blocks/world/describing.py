@@ -1,0 +1,26 @@
+"""Says in words where a move ends, so that a person can check it before the arm acts."""
+
+from __future__ import annotations
+
+import math
+
+from ros_blocks.world.feasibility import resting_on
+from ros_blocks.world.scene import Block, Scene
+
+
+def describe_move(scene: Scene, moved: Block) -> str:
+    """`moved` is a block of the scene, at its new pose."""
+    others = [block for block in scene.blocks if block.id != moved.id]
+    supports = resting_on(moved, others)
+    if supports:
+        return f"{moved.name} onto {' and '.join(support.name for support in supports)}"
+    nearest = min(others, key=lambda b: math.dist(b.position, moved.position), default=None)
+    if nearest is None or math.dist(nearest.position, moved.position) > 4.5 * moved.size:
+        return f"{moved.name} to x {moved.position[0]:.3f} m, y {moved.position[1]:.3f} m"
+    away, left = (moved.position[axis] - nearest.position[axis] for axis in (0, 1))
+    sides = []
+    if abs(away) > abs(left) / 2:
+        sides.append("behind" if away > 0 else "in front of")
+    if abs(left) >= abs(away) / 2:
+        sides.append("left of" if left > 0 else "right of")
+    return f"{moved.name} {' and '.join(sides)} {nearest.name}"

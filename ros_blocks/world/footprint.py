@@ -1,0 +1,72 @@
+"""Rectangles on the table top: how far apart they are, and what lies within them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ros_blocks.world.scene import Block, Obstacle
+
+
+def axes_of(yaw: ArrayLike) -> np.ndarray:
+    """(..., 2, 2), whose rows are the x and y axes after turning by `yaw`."""
+    cos, sin = np.cos(yaw), np.sin(yaw)
+    return np.stack([np.stack([cos, sin], -1), np.stack([-sin, cos], -1)], -2)
+
+
+def corners_of(centre: Sequence[float], size: float, yaw: float) -> np.ndarray:
+    """A square's four corners, counter-clockwise."""
+    unit = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)])
+    return unit * size / 2 @ axes_of(yaw) + centre[:2]
+
+
+def depth_inside(polygon: ArrayLike, points: np.ndarray) -> np.ndarray:
+    """How far within a convex polygon each point (..., 2) lies. Negative is outside."""
+    corners = np.asarray(polygon, float)
+    edges = np.roll(corners, -1, 0) - corners
+    lengths = np.linalg.norm(edges, axis=1)
+    inward = edges[lengths > 0, ::-1] * (-1, 1) / lengths[lengths > 0, None]
+    starts = corners[lengths > 0]
+    if ((corners.mean(0) - starts) * inward).sum() < 0:
+        inward = -inward
+    return (points @ inward.T - (starts * inward).sum(1)).min(-1, initial=np.inf)
+
+
+@dataclass(frozen=True)
+class Footprints:
+    """The ground plans of M blocks or obstacles."""
+
+    centres: np.ndarray  # (M, 2)
+    halves: np.ndarray  # (M, 2)
+    axes: np.ndarray  # (M, 2, 2)
+
+    @classmethod
+    def of(cls, things: Sequence[Block | Obstacle]) -> Footprints:
+        sizes = [(t.size, t.size) if isinstance(t, Block) else t.size[:2] for t in things]
+        return cls(
+            np.array([thing.position[:2] for thing in things]).reshape(-1, 2),
+            np.array(sizes).reshape(-1, 2) / 2,
+            axes_of([thing.yaw for thing in things]),
+        )
+
+    def gaps(self, centres: ArrayLike, size: float, yaw: float) -> np.ndarray:
+        """(K, M) from a square at each of K centres to each footprint. Negative is overlap.
+
+        This is the widest gap along any of their four axes, which never overstates the distance.
+        """
+        own = axes_of(yaw)
+        offsets = np.asarray(centres)[:, None, :2] - self.centres
+        alignment = np.abs(self.axes @ own.T)
+        along_own = np.abs(offsets @ own.T) - size / 2 - (alignment * self.halves[..., None]).sum(1)
+        along_theirs = self._distances(offsets) - self.halves - alignment.sum(2) * size / 2
+        return np.maximum(along_own.max(2), along_theirs.max(2))
+
+    def hold(self, points: np.ndarray) -> np.ndarray:
+        """(..., M): whether each point (..., 2) is within each footprint."""
+        return (self._distances(points[..., None, :] - self.centres) <= self.halves).all(-1)
+
+    def _distances(self, offsets: np.ndarray) -> np.ndarray:
+        return np.abs(offsets[..., :1] * self.axes[..., 0] + offsets[..., 1:] * self.axes[..., 1])
