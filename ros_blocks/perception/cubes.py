@@ -15,7 +15,7 @@ import numpy as np
 from ros_blocks.perception import tops
 from ros_blocks.perception.edges import fit_edges
 from ros_blocks.perception.inspection import inspect, top_face
-from ros_blocks.perception.piles import Cube, Heights, standing
+from ros_blocks.perception.piles import Cube, Heights, standing, trust_heights
 from ros_blocks.perception.search import best_square
 from ros_blocks.perception.sight import Sight, ground_at
 from ros_blocks.perception.vetting import is_cube, is_hemmed_in, without_lookalikes
@@ -23,6 +23,10 @@ from ros_blocks.perception.vetting import is_cube, is_hemmed_in, without_lookali
 # The least that a square must explain, in top faces, to be worth a closer look.
 _LEAST_FILL = 0.2
 _MOST_CUBES = 400
+# Cameras blur an edge the more, the further it drops, so a tower's top can look this narrow.
+_ERODED = 0.85
+# Its sides read lower still, so only this much of a like cube beneath must be solid.
+_CORE = 0.7
 
 
 @dataclass
@@ -35,9 +39,14 @@ class _Spot:
     size: float
     reach: float
     carries: Cube | None = None
+    eroded: bool = False
     square: tuple[float, float, float] = (0.0, 0.0, 0.0)
     score: float | None = None
     """None until searched, and again once a neighbour is found."""
+
+    @property
+    def width(self) -> float:
+        return self.size * (_ERODED if self.eroded else 1)
 
 
 @dataclass
@@ -85,21 +94,28 @@ class _Search:
         if is_hemmed_in(self.sight, self.found, spot.x, spot.y, spot.top, spot.size):
             spot.score = 0
             return
-        x, y, yaw, score, fill = best_square(self.sight, self.found, spot.x, spot.y, spot.top, spot.size, spot.reach)
-        spot.square, spot.score = (x, y, yaw), score * spot.size**2 * (fill >= _LEAST_FILL)
+        x, y, yaw, score, fill = best_square(self.sight, self.found, spot.x, spot.y, spot.top, spot.width, spot.reach)
+        spot.square, spot.score = (x, y, yaw), score * spot.size**2 * (0.5 if spot.eroded else 1) * (fill >= _LEAST_FILL)
 
     def _examine(self, spot: _Spot) -> Cube | None:
         x, y, yaw = spot.square
-        x, y, yaw, edges = fit_edges(self.sight, self.found, x, y, spot.top, spot.size, yaw)
-        measured, shown, unevenness = top_face(self.sight, x, y, spot.top, spot.size, yaw)
+        x, y, yaw, edges = fit_edges(self.sight, self.found, x, y, spot.top, spot.width, yaw)
+        measured, shown, unevenness = top_face(self.sight, x, y, spot.top, spot.width, yaw)
         top = measured if shown > 0.3 else spot.top
         ground = ground_at(self.sight, x, y)
         if not self.heights.allow(top - ground, spot.size):
             return None
-        inspection = inspect(self.sight, self.found, x, y, top, spot.size, yaw)
+        inspection = inspect(self.sight, self.found, x, y, top, spot.width, yaw)
         cube = Cube(x, y, top, spot.size, yaw, ground, inspection, edges, unevenness)
         clear = not any(cube.collides_with(other) for other in self.cubes)
-        return cube if clear and is_cube(cube, self.heights.on_table(cube)) else None
+        if not clear or not is_cube(self.sight, cube, self.heights.on_table(cube)):
+            return None
+        above = spot.carries
+        # A smoothed side tells that a cube is there, but its pose less well than the cube above.
+        vague = self.sight.smoothed and inspection.top < 0.15
+        if vague and above and above.size == cube.size and math.hypot(x - above.x, y - above.y) < 0.3 * cube.size:
+            cube.x, cube.y, cube.yaw = above.x, above.y, above.yaw
+        return cube
 
     def _add(self, cube: Cube) -> None:
         self.rows[len(self.cubes)] = cube.row
@@ -108,13 +124,14 @@ class _Search:
             return
         sizes = self.heights.sizes_with_top_at(cube.bottom - cube.ground)
         # A smaller cube fits inside any support, so it is tried only if a like one is ruled out.
-        if cube.size in sizes and self._beneath(cube, cube.size).inspection.through < 0.12:
+        if cube.size in sizes and self._beneath(cube, cube.size).inspection.through < (0.25 if self.sight.smoothed else 0.12):
             sizes = [size for size in sizes if size >= cube.size]
         self.spots += [_Spot(cube.x, cube.y, cube.bottom, size, 0.4 * (size + cube.size), cube) for size in sizes]
 
     def _beneath(self, cube: Cube, size: float) -> Cube:
-        row = (cube.x, cube.y, cube.bottom, size, cube.yaw)
-        return Cube(*row, cube.ground, inspect(self.sight, self.found, *row))
+        width = size * (_CORE if size == cube.size and self.sight.smoothed else 1)
+        rays = inspect(self.sight, self.found, cube.x, cube.y, cube.bottom, width, cube.yaw)
+        return Cube(cube.x, cube.y, cube.bottom, size, cube.yaw, cube.ground, rays)
 
     def _infer_support(self, cube: Cube) -> None:
         """Puts a cube squarely beneath one that has none, unless the camera saw through there."""
@@ -125,7 +142,9 @@ class _Search:
         for size in sorted(sizes, key=lambda size: (size != cube.size, size < cube.size)):
             support = self._beneath(cube, size)
             rays = support.inspection
-            possible = rays.through < 0.3 and rays.behind_others < 0.2
+            # A larger cube would show its rim.
+            most = min(0.12, 0.02 + rays.top / 2) if size > cube.size else 0.25
+            possible = rays.through < most and rays.behind_others < 0.2
             if possible and not any(support.collides_with(other) for other in self.cubes):
                 self._add(support)
                 return
@@ -133,6 +152,8 @@ class _Search:
 
 def find_cubes(sight: Sight, points: np.ndarray, sizes: Sequence[float]) -> list[Cube]:
     """`points` are the sight's raised points. The cubes come lowest first."""
+    if not sizes:
+        return []
     heights = Heights.of(tuple(sizes))
     patches = tops.level_patches(points, 0.6 * min(sizes), 1.2 * sight.tolerance)
     spots = []
@@ -141,4 +162,16 @@ def find_cubes(sight: Sight, points: np.ndarray, sizes: Sequence[float]) -> list
             if width > 0.25 * size and heights.allow(top - ground_at(sight, x, y), size):
                 whole = parts == 1 and width > 0.55 * size
                 spots.append(_Spot(x, y, top, size, size * (0.3 if whole else 0.6)))
-    return standing(without_lookalikes(sight, _Search(sight, heights, spots).run(), heights), heights)
+                if sight.smoothed and parts == 1 and 0.45 * size < width < 0.75 * size and top > 1.5 * size:
+                    spots.append(_Spot(x, y, top, size, 0.3 * size, eroded=True))
+    cubes = standing(without_lookalikes(sight, _Search(sight, heights, spots).run(), heights), heights)
+    if not sight.smoothed:
+        trust_heights(cubes)
+    return cubes
+
+
+def cubes_in(sight: Sight, sizes: Sequence[float]) -> list[Cube]:
+    """`find_cubes`, for callers that have no other use for the raised points."""
+    if not sizes:
+        return []
+    return find_cubes(sight, tops.raised_points(sight, tops.step_for(sight, min(sizes))), sizes)

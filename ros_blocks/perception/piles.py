@@ -12,6 +12,7 @@ import numpy as np
 from ros_blocks.perception.inspection import Inspection
 
 _HIGHEST_STACK = 12
+_HEIGHT_NOISE = 0.001
 
 
 @dataclass(eq=False)
@@ -30,6 +31,8 @@ class Cube:
     unevenness: float = 0.0
     floor: float = 0.0
     """The true height of its underside: the sum of the sizes beneath."""
+    lift: float = 0.0
+    """How far above `floor` it was measured, if the camera can be trusted for that."""
 
     @property
     def bottom(self) -> float:
@@ -39,6 +42,12 @@ class Cube:
     def row(self) -> tuple[float, float, float, float, float]:
         """As the compiled code takes it."""
         return self.x, self.y, self.top, self.size, self.yaw
+
+    @property
+    def confidence(self) -> float:
+        """High when much of it shows and no ray contradicts it."""
+        rays = self.inspection
+        return min(1.0, 0.6 + rays.seen / 2) * rays.seen / max(rays.seen + rays.through, 1e-6)
 
     def is_near(self, other: Cube) -> bool:
         return math.hypot(self.x - other.x, self.y - other.y) < 1.2 * (self.size + other.size)
@@ -96,7 +105,7 @@ class Heights:
 
 def _slack(height: float, size: float) -> tuple[float, float]:
     """How much too low and too high a top may read. Light sinks into paint, so low is usual."""
-    return min(0.008, 0.3 * size) + 0.015 * height, max(0.003, 0.08 * size) + 0.02 * height
+    return min(0.0085, 0.35 * size) + 0.015 * height, max(0.003, 0.08 * size) + 0.02 * height
 
 
 def standing(cubes: list[Cube], heights: Heights) -> list[Cube]:
@@ -114,3 +123,15 @@ def standing(cubes: list[Cube], heights: Heights) -> list[Cube]:
         if cube.edges is None and not any(above in kept and above.rests_on(cube) for above in raised):
             kept.remove(cube)
     return kept
+
+
+def trust_heights(cubes: list[Cube]) -> None:
+    """Sets each cube's `lift`, unless the camera reads tops low. `cubes` come lowest first."""
+    lifts = {cube: cube.bottom - cube.ground - cube.floor for cube in cubes if cube.inspection.top > 0.15}
+    if not lifts or np.percentile(list(lifts.values()), 75) < -_HEIGHT_NOISE:
+        return
+    for cube in reversed(cubes):
+        # A cube whose top is hidden shares out what was measured above it.
+        above = (o.lift * cube.floor / o.floor for o in cubes if o.floor and o.rests_on(cube))
+        lift = lifts[cube] if cube in lifts else next(above, 0.0)
+        cube.lift = lift if abs(lift) > _HEIGHT_NOISE and (cube.floor or lift > 0) else 0.0

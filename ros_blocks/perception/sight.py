@@ -44,6 +44,8 @@ class Sight(NamedTuple):
     """How far a point may lie from a surface that it belongs to."""
     pixel: float
     """A pixel's width at the middle of the table."""
+    smoothed: bool = False
+    """Whether the camera smooths its depth, as most do. Edges and sides are then vague."""
 
 
 def look(cloud: Cloud, camera: Camera, cloud_in_table: Pose, table: Table) -> Sight:
@@ -65,7 +67,7 @@ def look(cloud: Cloud, camera: Camera, cloud_in_table: Pose, table: Table) -> Si
         points, colours = (a if a.ndim == 3 else a[None] for a in (points, colours))
         to_pixel = tuple((projection @ to_table).ravel().tolist())
         heights, colours = _draw_points(points, colours, height_of, to_pixel, bottom - top, right - left)
-    return Sight(
+    sight = Sight(
         heights,
         colours,
         table.ground,
@@ -75,6 +77,7 @@ def look(cloud: Cloud, camera: Camera, cloud_in_table: Pose, table: Table) -> Si
         max(0.004, 3 * table.noise),
         pixel * step,
     )
+    return sight._replace(smoothed=_is_smoothed(sight))
 
 
 def _window(projection: np.ndarray, outline: np.ndarray, eye_height: float, shape: tuple[int, int]) -> np.ndarray:
@@ -186,3 +189,20 @@ def ground_at(sight: Sight, x: float, y: float) -> float:
     if 0 <= row < rows and 0 <= column < columns:
         return sight.ground[int(row), int(column)]
     return math.nan
+
+
+@kernel
+def _is_smoothed(sight: Sight) -> bool:
+    """Smoothing makes the noise of the table's neighbouring pixels alike."""
+    near = far = 0.0
+    count = 0
+    for i in range(1, 24):
+        for j in range(1, 24):
+            x = (i / 24 - 0.5) * sight.ground.shape[0] * GROUND_CELL
+            y = (j / 24 - 0.5) * sight.ground.shape[1] * GROUND_CELL
+            height, row, column = stopped_at(sight, x, y, 0.0)
+            if abs(height - ground_at(sight, x, y)) < sight.tolerance and column >= 12:
+                one, other = (abs(sight.heights[row, column - 2] - height), abs(sight.heights[row, column - 12] - height))
+                if one < 2 * sight.tolerance and other < 2 * sight.tolerance:
+                    near, far, count = near + one, far + other, count + 1
+    return near < 0.8 * far and far > 0.0004 * count

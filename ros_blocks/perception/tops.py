@@ -121,3 +121,8 @@ def spots_of(members: np.ndarray, ends: np.ndarray, size: float) -> np.ndarray:
                 count += 1
         start = end
     return spots[:count]
+
+
+def step_for(sight: Sight, size: float) -> int:
+    """The `step` that leaves about seven points across a cube."""
+    return max(1, int(size / 7 / sight.pixel))

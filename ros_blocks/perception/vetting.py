@@ -21,23 +21,44 @@ _PROBES_PER_SIDE = 6
 _NEIGHBOUR = 0.35
 
 
-def is_cube(cube: Cube, on_table: bool) -> bool:
+def is_cube(sight: Sight, cube: Cube, on_table: bool) -> bool:
     """Judges a fitted cube by itself. Only what is found above it is known yet."""
     rays = cube.inspection
     if rays.seen < (0.15 if rays.top > 0.1 else 0.2) or rays.through > 0.2 * (rays.seen + rays.through):
         return False
     assert cube.edges is not None
-    ragged, corner_loss, excess = _outline(cube.edges)
+    ragged, corner_loss, excess = outline_of(cube.edges)
     return (
         ragged < 0.22
-        and corner_loss < _ROUND
+        and corner_loss < _ROUND + min(0.065, 0.4 * _blur(sight, *cube.row, cube.ground))
         and abs(excess) < 0.1
         and cube.unevenness < max(0.003, (0.22 if on_table else 0.16) * cube.size)
     )
 
 
+def is_exemplary(cube: Cube) -> bool:
+    """Plain enough to be the only evidence for a size, or for a table."""
+    rays = cube.inspection
+    return cube.edges is not None and rays.seen > 0.8 and rays.through < 0.06 and outline_of(cube.edges)[0] < 0.05
+
+
 @kernel
-def _outline(edges: np.ndarray) -> tuple[float, float, float]:
+def _blur(sight: Sight, x: float, y: float, top: float, size: float, yaw: float, ground: float) -> float:
+    """The width of the slope at its sharpest edge, in sizes. A camera that blurs also rounds."""
+    fewest = 20
+    for side in range(4):
+        cos, sin = math.cos(yaw + side * math.pi / 2), math.sin(yaw + side * math.pi / 2)
+        sloping = 0
+        for step in range(20):
+            n = (0.3 + 0.025 * step) * size
+            height = stopped_at(sight, x + n * cos, y + n * sin, top)[0]
+            sloping += ground + 0.15 * size < height < top - 0.1 * size
+        fewest = min(fewest, sloping)
+    return 0.025 * fewest
+
+
+@kernel
+def outline_of(edges: np.ndarray) -> tuple[float, float, float]:
     """The share of the outline far from the square's; what its corners lack; its mean excess."""
     ragged = 0
     sums, counts = np.zeros(2), np.zeros(2)
@@ -59,34 +80,58 @@ def without_lookalikes(sight: Sight, cubes: list[Cube], heights: Heights) -> lis
     suspects = cubes
     while suspects:
         rows = rows_of(cubes)
-        dropped = [c for c in suspects if c.edges is not None and _is_part(sight, rows, c, heights)]
+        dropped = [c for c in suspects if c.edges is not None and _is_part(sight, cubes, rows, c, heights)]
         cubes = [cube for cube in cubes if cube not in dropped]
         suspects = [cube for cube in cubes if any(cube.is_near(other) for other in dropped)]
     return cubes
 
 
-def _is_part(sight: Sight, rows: np.ndarray, cube: Cube, heights: Heights) -> bool:
-    runs_on, seamless, crowded = _surroundings(sight, rows, *cube.row)
+def _is_part(sight: Sight, cubes: list[Cube], rows: np.ndarray, cube: Cube, heights: Heights) -> bool:
+    runs_on, seamless, stretched, crowded = _surroundings(sight, rows, *cube.row)
     if cube.inspection.behind_cubes + cube.inspection.behind_others > 0.1:
         cube.inspection = inspect(sight, rows, *cube.row)
     hidden = cube.inspection.behind_others
     assert cube.edges is not None
     # A bar can be as good as two cubes long. With no seam to show, it must be exactly that.
-    if runs_on > 0.09 or (seamless > 0.16 and _outline(cube.edges)[2] > 0.04):
+    if runs_on > 0.09 or (seamless > 0.16 and outline_of(cube.edges)[2] > 0.04):
         return True
+    if stretched > 0.07:
+        return True
+    attached = _attached(sight, rows, *cube.row, cube.ground)
+    rays = cube.inspection
+    flawed = rays.through + rays.missing / 2 + outline_of(cube.edges)[0] + cube.unevenness / cube.size
     if heights.on_table(cube):
-        return crowded > 0.4 or hidden > 0.3
-    return crowded > 0.15 or hidden > 0.15
+        return crowded > 0.4 or hidden > 0.3 or flawed + hidden > 0.5 or (attached > 0.12 and flawed > 0.2)
+    held_by_a_seen_cube = any(other.edges is not None and cube.rests_on(other) for other in cubes)
+    if attached > 0.06 and (flawed > 0.15 or not held_by_a_seen_cube):
+        return True
+    return crowded > 0.15 or hidden > 0.15 or (flawed > 0.22 and not held_by_a_seen_cube)
+
+
+@kernel
+def _attached(
+    sight: Sight, cubes: np.ndarray, x: float, y: float, top: float, size: float, yaw: float, ground: float
+) -> float:
+    """The share of the surroundings taken by tall things that are no cubes, above all of its colour."""
+    _, middle_row, middle_column = stopped_at(sight, x, y, top)
+    attached = 0.0
+    for probe in range(48):
+        reach, angle = (1.0 + 0.3 * (probe % 3)) * size, yaw + probe * math.pi / 24
+        height, row, column = stopped_at(sight, x + reach * math.cos(angle), y + reach * math.sin(angle), top)
+        if abs(height - top) < 0.5 * (top - ground) and cube_hit(sight, cubes, row, column, 0, 0.15) < 0:
+            attached += 1.0 if colour_step(sight, row, column, middle_row, middle_column) < 1.2 else 0.3
+    return attached / 48
 
 
 @kernel
 def _surroundings(
     sight: Sight, cubes: np.ndarray, x: float, y: float, top: float, size: float, yaw: float
-) -> tuple[float, float, float]:
+) -> tuple[float, float, float, float]:
     """Shares of a ring around the top: where the same surface goes on and is no cube, where it
-    goes on into a cube with no seam, and where something else is as high or higher.
+    goes on into a cube with no seam, where it does so across what should be a gap, and where
+    something else is as high or higher.
     """
-    runs_on = seamless = crowded = 0
+    runs_on = seamless = stretched = crowded = 0
     middle, middle_row, middle_column = stopped_at(sight, x, y, top)
     has_top = abs(middle - top) < 2 * sight.tolerance
     for side in range(4):
@@ -101,18 +146,22 @@ def _surroundings(
                 continue
             level = has_top and height < top + sight.tolerance
             alike = level and colour_step(sight, row, column, middle_row, middle_column) < 0.6
-            if cube_hit(sight, cubes, row, column, 0, 0.0) < 0:
+            other = cube_hit(sight, cubes, row, column, 0, 0.0)
+            if other < 0:
                 runs_on += alike
                 crowded += not alike
             elif alike:
                 sharpest = 0.0
                 for step in range(8):
                     n = (0.3 + 0.05 * step) * size
-                    _, r, c = stopped_at(sight, x + n * cos - t * sin, y + n * sin + t * cos, top)
-                    sharpest = max(sharpest, colour_step(sight, row, column, r, c))
+                    between, r, c = stopped_at(sight, x + n * cos - t * sin, y + n * sin + t * cos, top)
+                    dips = not between > top - sight.tolerance
+                    sharpest = max(sharpest, 1.0 if dips else colour_step(sight, row, column, r, c))
                 seamless += sharpest < 0.5
+                gap = (cubes[other, 0] - x) * cos + (cubes[other, 1] - y) * sin - (size + cubes[other, 3]) / 2
+                stretched += sharpest < 0.5 and gap > max(0.1 * size, 2.5 * sight.pixel) and sight.colours.size > 0
     count = 4 * _PROBES_PER_SIDE
-    return runs_on / count, seamless / count, crowded / count
+    return runs_on / count, seamless / count, stretched / count, crowded / count
 
 
 @kernel

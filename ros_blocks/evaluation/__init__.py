@@ -1,0 +1,1 @@
+"""Scores the product against labelled data, through the same calls that users make."""

@@ -1,0 +1,1 @@
+"""Recorded bags: their storage formats, and the clouds and instructions in them."""

@@ -1,0 +1,144 @@
+"""Opens a bag of any supported kind: a rosbag2 folder, one of its files, or a ROS 1 bag."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import tempfile
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import zstandard
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+from ros_blocks.errors import InputError
+from ros_blocks.io.bags import mcap
+from ros_blocks.io.bags.ros1 import Ros1Storage
+from ros_blocks.io.bags.sqlite import SqliteStorage
+from ros_blocks.io.bags.storage import Record, Storage, Topic
+from ros_blocks.io.files import naming
+
+BAG_SUFFIXES = (".db3", ".mcap", ".bag", ".zstd")
+_ZSTD = b"\x28\xb5\x2f\xfd"
+_LARGEST_MESSAGE = 1 << 30
+
+
+def is_bag(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() in BAG_SUFFIXES or path.name == "metadata.yaml"
+
+
+class Bag:
+    """Use it in a `with` block: compressed files are unpacked into a temporary folder."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._scratch = tempfile.TemporaryDirectory(prefix="ros_blocks_")
+        try:
+            self._storages = [self._open(file) for file in _files_of(path)]
+        except BaseException:
+            self._scratch.cleanup()
+            raise
+        self.topics: dict[str, Topic] = {
+            name: topic for storage in self._storages for name, topic in storage.topics.items()
+        }
+
+    def __enter__(self) -> Bag:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._scratch.cleanup()
+
+    def records(self, topics: Collection[str]) -> Iterator[Record]:
+        with naming(self.path):
+            for storage in self._storages:
+                for record in storage.records(topics):
+                    yield record._replace(data=_unpacked(record.data))
+
+    def decode(self, record: Record) -> Any:
+        """The message, with its arrays as views into the record."""
+        topic = self.topics[record.topic]
+        store = typestore(topic.encoding)
+        decode = store.deserialize_ros1 if topic.encoding == "ros1" else store.deserialize_cdr
+        try:
+            return decode(record.data, topic.type)
+        except Exception as error:
+            # The generated decoders pass on whatever struct or NumPy raises.
+            raise InputError(f"a message on {record.topic} is no valid {topic.type}") from error
+
+    def named(self, message_type: str) -> list[str]:
+        """The topics of a type that can be decoded."""
+        return sorted(
+            name
+            for name, topic in self.topics.items()
+            if topic.type == message_type and topic.encoding in ("cdr", "ros1")
+        )
+
+    def listing(self) -> str:
+        topics = [f"{name} ({topic.type})" for name, topic in sorted(self.topics.items())]
+        return f"its topics are {', '.join(topics)}" if topics else "it has no topics"
+
+    def _open(self, path: Path) -> Storage:
+        with naming(path):
+            if _start_of(path).startswith(_ZSTD):
+                path = self._unpack_file(path)
+            start = _start_of(path)
+            if start.startswith(mcap.MAGIC):
+                return mcap.McapStorage(path)
+            if start.startswith(b"SQLite format 3"):
+                return SqliteStorage(path)
+            if start.startswith(b"#ROSBAG"):
+                return Ros1Storage(path)
+            raise InputError("it is no MCAP, sqlite3 or ROS 1 bag" if start else "the file is empty")
+
+    def _unpack_file(self, path: Path) -> Path:
+        unpacked = Path(self._scratch.name) / path.stem
+        try:
+            with zstandard.open(path) as source, unpacked.open("wb") as sink:
+                shutil.copyfileobj(source, sink)
+        except zstandard.ZstdError as error:
+            raise InputError(f"the compressed file is damaged ({error})") from error
+        return unpacked
+
+
+@lru_cache(maxsize=4)
+def typestore(encoding: str = "cdr") -> Any:
+    if encoding != "ros1":
+        return get_typestore(Stores.ROS2_HUMBLE)
+    store = get_typestore(Stores.ROS1_NOETIC)
+    if "tf2_msgs/msg/TFMessage" not in store.types:
+        definition = "geometry_msgs/TransformStamped[] transforms"
+        store.register(get_types_from_msg(definition, "tf2_msgs/msg/TFMessage"))
+    return store
+
+
+def _files_of(path: Path) -> list[Path]:
+    """Found by name, since a recording that was cut off has no metadata.yaml."""
+    folder = path.parent if path.name == "metadata.yaml" else path
+    if not folder.is_dir():
+        return [path]
+    with naming(folder):
+        files = [file for file in folder.iterdir() if file.suffix.lower() in BAG_SUFFIXES]
+        # A compressed file may lie beside its unpacked copy.
+        files = [file for file in files if file.with_suffix("") not in files]
+        if not files:
+            raise InputError("the folder holds no .db3 or .mcap file, so it is no bag")
+    return sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), file.name))
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(16)
+
+
+def _unpacked(data: bytes | memoryview) -> bytes | memoryview:
+    """rosbag2 can also compress message by message."""
+    if data[:4] != _ZSTD:
+        return data
+    try:
+        if zstandard.frame_content_size(data) > _LARGEST_MESSAGE:
+            raise InputError("a compressed message claims to be over 1 GB")
+        return zstandard.decompress(data, _LARGEST_MESSAGE)
+    except zstandard.ZstdError as error:
+        raise InputError(f"a compressed message is damaged ({error})") from error

@@ -1,0 +1,148 @@
+"""From a stream of clouds to Scenes: table, cubes, identity, tracking."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ros_blocks.errors import PerceptionError
+from ros_blocks.perception import tops
+from ros_blocks.perception.colour_names import Light, Paint
+from ros_blocks.perception.cubes import cubes_in, find_cubes
+from ros_blocks.perception.identity import identify
+from ros_blocks.perception.obstacles import boxes_of, obstacle_map
+from ros_blocks.perception.paint import is_masked, paint_of, table_paint
+from ros_blocks.perception.piles import Cube, rows_of
+from ros_blocks.perception.sight import Sight
+from ros_blocks.perception.sizing import estimate_sizes
+from ros_blocks.perception.stillness import Stillness
+from ros_blocks.perception.survey import Survey, surveys
+from ros_blocks.perception.tags import TagReader
+from ros_blocks.perception.tracking import Sighting, Track, Tracker
+from ros_blocks.perception.vetting import is_exemplary
+from ros_blocks.settings import Settings
+from ros_blocks.world.cloud import Cloud
+from ros_blocks.world.pose import Pose
+from ros_blocks.world.scene import Block, Scene
+
+# While no cube is seen, the table may be the wrong surface. Seconds between second looks.
+_SECOND_LOOK = 2.0
+# Stands in for the cubes' size in choosing how finely to look for obstacles.
+_USUAL_SIZE = 0.03
+
+
+class Perception:
+    """Keeps the table and the blocks' ids from one cloud to the next, so use one per camera."""
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings or Settings()
+        self._sizes = self.settings.known_sizes
+        self._sizes_due = False
+        self._survey: Survey | None = None
+        self._surveyed_at = -math.inf
+        self._frame_id = ""
+        self._tags = TagReader(self.settings.catalogue)
+        self._tracker = Tracker()
+        self._stillness = Stillness(self.settings.still_time)
+
+    def perceive(self, cloud: Cloud, pose: Pose | None = None) -> Scene:
+        """`pose` is the cloud's frame in `target_frame`, if that is set and is another frame.
+
+        Raises PerceptionError if the cloud gives no Scene. The next cloud may do so again.
+        """
+        frame_id = self._output_frame(cloud, pose)
+        pose = pose or Pose()
+        now = self._stillness.tick(cloud.stamp)
+        survey = self._survey_of(cloud, pose, frame_id, now)
+        sight = survey.look(cloud, pose)
+        if self._sizes_due and self._stillness.still:
+            self._sizes, self._sizes_due = estimate_sizes(sight, self._sizes), False
+        step = tops.step_for(sight, min(self._sizes, default=_USUAL_SIZE))
+        points = tops.raised_points(sight, step)
+        cubes = self._within_workspace(find_cubes(sight, points, self._sizes), survey)
+        table = table_paint(sight)
+        cubes_moved = self._tracker.update(self._sightings(sight, cubes, table), sight, now)
+        tracks = self._tracker.present
+        occupied = obstacle_map(sight, points, step, rows_of([t.cube for t in tracks if not t.hidden]))
+        self._stillness.observe(cubes_moved, occupied)
+        # Whatever has come or moved may be a cube of a size not met before.
+        self._sizes_due |= not self.settings.known_sizes and not self._stillness.still
+        return Scene(
+            blocks=self._blocks(tracks, table),
+            frame_id=frame_id,
+            table=survey.table.pose,
+            workspace=survey.table.extent,
+            obstacles=boxes_of(occupied),
+            outline=tuple((x, y) for x, y in survey.table.outline.tolist()),
+            stamp=cloud.stamp,
+            still=self._stillness.still,
+            estimated_sizes=() if self.settings.known_sizes else self._sizes,
+        )
+
+    def _output_frame(self, cloud: Cloud, pose: Pose | None) -> str:
+        target = self.settings.target_frame
+        if pose is None and target and target.lstrip("/") != cloud.frame_id.lstrip("/"):
+            raise PerceptionError(
+                f'no TF transform is given from the cloud\'s frame "{cloud.frame_id}" to '
+                f'target_frame "{target}"; leave target_frame empty to stay in the cloud\'s frame'
+            )
+        return target or cloud.frame_id
+
+    def _survey_of(self, cloud: Cloud, pose: Pose, frame_id: str, now: float) -> Survey:
+        last = self._survey if frame_id == self._frame_id else None
+        doubted = not self._tracker.present and now - self._surveyed_at > _SECOND_LOOK
+        if last is not None and not doubted and last.holds(cloud, pose):
+            return last
+        survey = self._likeliest(cloud, pose, last)
+        if last is not None:
+            self._tracker.reframe(survey.table.pose.inverse() @ last.table.pose)
+        self._survey, self._surveyed_at, self._frame_id = survey, now, frame_id
+        return survey
+
+    def _likeliest(self, cloud: Cloud, pose: Pose, last: Survey | None) -> Survey:
+        """The first surface, unless it has no cubes and a later one above it has."""
+        first = None
+        for survey in surveys(cloud, pose, self.settings, last):
+            first = first or survey
+            sight = survey.look(cloud, pose)
+            sizes = self.settings.known_sizes or estimate_sizes(sight, self._sizes)
+            if _shows_cubes(sight, sizes, None if survey is first else first.table.pose.inverse() @ survey.table.pose):
+                self._sizes = sizes
+                return survey
+        assert first is not None
+        return first
+
+    def _within_workspace(self, cubes: list[Cube], survey: Survey) -> list[Cube]:
+        bounds = np.reshape(self.settings.workspace, (-1, 2))
+        if not len(bounds) or not cubes:
+            return cubes
+        centres = survey.table.pose.apply([(c.x, c.y, c.top - c.size / 2) for c in cubes])[:, : len(bounds)]
+        inside = ((centres >= bounds[:, 0]) & (centres <= bounds[:, 1])).all(1)
+        return [cube for cube, kept in zip(cubes, inside, strict=True) if kept]
+
+    def _sightings(self, sight: Sight, cubes: list[Cube], table: Paint | None) -> list[Sighting]:
+        rows = rows_of(cubes)
+        sightings = map(Sighting, cubes, paint_of(sight, rows), self._tags.read(sight, rows))
+        return [one for one in sightings if not is_masked(sight, one.cube, one.paint, table)]
+
+    def _blocks(self, tracks: list[Track], table: Paint | None) -> tuple[Block, ...]:
+        light = Light.of(table, [track.paint for track in tracks if track.paint])
+        blocks = []
+        for track in tracks:
+            cube = track.cube
+            label, aliases = identify(cube.size, track.paint, track.tag, light, self.settings.catalogue)
+            position = (cube.x, cube.y, cube.floor + cube.lift + cube.size / 2)
+            block = Block(track.id, label, cube.size, position, cube.yaw, cube.confidence, aliases=aliases)
+            unseen = track.hidden or cube.edges is None
+            blocks.append(replace(block, inferred=True, confidence=0.5) if unseen else block)
+        return tuple(blocks)
+
+
+def _shows_cubes(sight: Sight, sizes: tuple[float, ...], in_first: Pose | None) -> bool:
+    """Cubes set aside beside an empty board, and lower than it, do not make that the table."""
+    cubes = cubes_in(sight, sizes)
+    if in_first is None:
+        return bool(cubes)
+    return any(is_exemplary(cube) and in_first.apply((cube.x, cube.y, 0))[2] > 0 for cube in cubes)
