@@ -60,7 +60,7 @@ class Light:
             return "violet" if hue > 220 and saturation < 0.66 and level < 150 else "blue"
         if hue < 320:
             return "pink" if hue > 300 and lightness > 0.75 else "violet"
-        return "pink" if hue < 338 or saturation < 0.81 else "red"
+        return "pink" if hue < 338 or saturation < (0.81 if hue < 344 else 0.77) else "red"
 
 
 def unlikeness(one: Sequence[float], other: Sequence[float]) -> float:

@@ -6,6 +6,7 @@ are found whose tops cannot be seen. Those that cannot be seen at all are inferr
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ import numpy as np
 
 from ros_blocks.perception import tops
 from ros_blocks.perception.edges import fit_edges
+from ros_blocks.perception.faces import fit_faces
 from ros_blocks.perception.inspection import inspect, top_face
 from ros_blocks.perception.piles import Cube, Heights, standing, trust_heights
 from ros_blocks.perception.search import best_square
@@ -27,6 +29,7 @@ _MOST_CUBES = 400
 _ERODED = 0.85
 # Its sides read lower still, so only this much of a like cube beneath must be solid.
 _CORE = 0.7
+_STAGGERS = sorted(itertools.product((0, 0.15, -0.15, 0.3, -0.3, 0.45, -0.45), repeat=2), key=np.linalg.norm)[1:29]
 
 
 @dataclass
@@ -100,13 +103,15 @@ class _Search:
     def _examine(self, spot: _Spot) -> Cube | None:
         x, y, yaw = spot.square
         x, y, yaw, edges = fit_edges(self.sight, self.found, x, y, spot.top, spot.width, yaw)
+        if not self.sight.smoothed:
+            x, y, yaw = fit_faces(self.sight, x, y, spot.top, spot.size, yaw)
         measured, shown, unevenness = top_face(self.sight, x, y, spot.top, spot.width, yaw)
         top = measured if shown > 0.3 else spot.top
         ground = ground_at(self.sight, x, y)
         if not self.heights.allow(top - ground, spot.size):
             return None
         inspection = inspect(self.sight, self.found, x, y, top, spot.width, yaw)
-        cube = Cube(x, y, top, spot.size, yaw, ground, inspection, edges, unevenness)
+        cube = Cube(x, y, top, spot.size, yaw, ground, inspection, edges, unevenness, shown > 0.3)
         clear = not any(cube.collides_with(other) for other in self.cubes)
         if not clear or not is_cube(self.sight, cube, self.heights.on_table(cube)):
             return None
@@ -128,24 +133,33 @@ class _Search:
             sizes = [size for size in sizes if size >= cube.size]
         self.spots += [_Spot(cube.x, cube.y, cube.bottom, size, 0.4 * (size + cube.size), cube) for size in sizes]
 
-    def _beneath(self, cube: Cube, size: float) -> Cube:
+    def _beneath(self, cube: Cube, size: float, along: float = 0, across: float = 0) -> Cube:
+        cos, sin = math.cos(cube.yaw) * size, math.sin(cube.yaw) * size
+        x, y = cube.x + along * cos - across * sin, cube.y + along * sin + across * cos
         width = size * (_CORE if size == cube.size and self.sight.smoothed else 1)
-        rays = inspect(self.sight, self.found, cube.x, cube.y, cube.bottom, width, cube.yaw)
-        return Cube(cube.x, cube.y, cube.bottom, size, cube.yaw, cube.ground, rays)
+        rays = inspect(self.sight, self.found, x, y, cube.bottom, width, cube.yaw)
+        return Cube(x, y, cube.bottom, size, cube.yaw, cube.ground, rays)
 
     def _infer_support(self, cube: Cube) -> None:
-        """Puts a cube squarely beneath one that has none, unless the camera saw through there."""
+        """Puts a cube beneath one that has none, unless the camera saw through there."""
         if any(cube.rests_on(other) for other in self.cubes) or len(self.cubes) == _MOST_CUBES:
             return
         sizes = self.heights.sizes_with_top_at(cube.bottom - cube.ground)
         # People stack like on like, and else small on large.
-        for size in sorted(sizes, key=lambda size: (size != cube.size, size < cube.size)):
-            support = self._beneath(cube, size)
+        sizes.sort(key=lambda size: (size != cube.size, size < cube.size))
+        places = [(size, 0.0, 0.0) for size in sizes]
+        # Only a sharp camera can tell a staggered support from none at all.
+        if cube.size in sizes and not self.sight.smoothed:
+            places += [(cube.size, *offset) for offset in _STAGGERS]
+        for size, along, across in places:
+            support = self._beneath(cube, size, along, across)
             rays = support.inspection
-            # A larger cube would show its rim.
-            most = min(0.12, 0.02 + rays.top / 2) if size > cube.size else 0.25
+            most = 0.25 if self.sight.smoothed else 0.06
+            if size > cube.size:
+                # A larger cube would show its rim.
+                most = min(0.12, 0.01 + rays.top / 2)
             possible = rays.through < most and rays.behind_others < 0.2
-            if possible and not any(support.collides_with(other) for other in self.cubes):
+            if possible and not any(map(support.collides_with, self.cubes)):
                 self._add(support)
                 return
 
@@ -154,7 +168,7 @@ def find_cubes(sight: Sight, points: np.ndarray, sizes: Sequence[float]) -> list
     """`points` are the sight's raised points. The cubes come lowest first."""
     if not sizes:
         return []
-    heights = Heights.of(tuple(sizes))
+    heights = Heights.of(tuple(sizes), sight.smoothed)
     patches = tops.level_patches(points, 0.6 * min(sizes), 1.2 * sight.tolerance)
     spots = []
     for size in heights.sizes:

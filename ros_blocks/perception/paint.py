@@ -17,12 +17,13 @@ _FEWEST_PIXELS = 4
 # Light comes from above, so a side is about this bright beside the top.
 _SIDE_SHADE = 0.8
 # Colour is sought up to this many strides of this many pixels from its depth.
-_SHIFT, _STRIDE = 3, 2
+_SHIFT, _STRIDE = 4, 2
 
 
-def paint_of(sight: Sight, cubes: np.ndarray) -> list[Paint | None]:
+def paint_of(sight: Sight, cubes: np.ndarray, table: Paint | None) -> list[Paint | None]:
     """None for a cube of which no face shows, and for all in a colourless cloud."""
-    return [None if math.isnan(r) else (r, g, b) for r, g, b in _paints(sight, cubes).tolist()]
+    paints = _paints(sight, cubes, np.array(table or (128.0, 128.0, 128.0)))
+    return [None if math.isnan(r) else (r, g, b) for r, g, b in paints.tolist()]
 
 
 def table_paint(sight: Sight) -> Paint | None:
@@ -61,7 +62,7 @@ def _table_around(sight: Sight, x: float, y: float, top: float, size: float, gro
 
 
 @kernel
-def _paints(sight: Sight, cubes: np.ndarray) -> np.ndarray:
+def _paints(sight: Sight, cubes: np.ndarray, table: np.ndarray) -> np.ndarray:
     paints = np.full((len(cubes), 3), np.nan)
     places = np.empty((3 * _GRID**2, 2), np.int64)
     misfits = np.full((len(cubes), 2 * _SHIFT + 1, 2 * _SHIFT + 1), np.nan)
@@ -70,9 +71,9 @@ def _paints(sight: Sight, cubes: np.ndarray) -> np.ndarray:
         if count >= _GRID**2 // 3:
             paints[k] = _commonest(_colours_at(sight, places[:count], 0, 0))
             continue
-        down, across = _registration(sight, cubes, k, misfits)
         count = _cube_pixels(sight, cubes[k], 0.5, places)
         if count >= _FEWEST_PIXELS:
+            down, across = _registration(sight, cubes, k, table, misfits) if sight.smoothed else (0, 0)
             paint = _commonest(_colours_at(sight, places[:count], down, across))
             shade = _side_shade(sight, cubes, k, down, across)
             paints[k] = paint * min(1 / shade, 255 / max(paint.max(), 1))
@@ -104,7 +105,7 @@ def _share_a_pile(cubes: np.ndarray, one: int, other: int) -> bool:
 
 
 @kernel
-def _registration(sight: Sight, cubes: np.ndarray, k: int, misfits: np.ndarray) -> tuple[int, int]:
+def _registration(sight: Sight, cubes: np.ndarray, k: int, table: np.ndarray, misfits: np.ndarray) -> tuple[int, int]:
     """How far colour lies from depth at a pile: the shift that gives each face one colour.
 
     Towards the image's edge, that can be as far as a side face is wide. `misfits` keeps what
@@ -119,14 +120,16 @@ def _registration(sight: Sight, cubes: np.ndarray, k: int, misfits: np.ndarray) 
                 for side in range(-1, 4):
                     count = _face_pixels(sight, cubes[other], side, 0.85, places, 0)
                     if count >= _FEWEST_PIXELS:
-                        _add_misfits(sight, places[:count], misfits[other])
+                        _add_misfits(sight, places[:count], table, misfits[other])
             total += misfits[other]
     best = total.argmin()
     return _STRIDE * (best // len(total) - _SHIFT), _STRIDE * (best % len(total) - _SHIFT)
 
 
 @kernel
-def _add_misfits(sight: Sight, places: np.ndarray, misfits: np.ndarray) -> None:
+def _add_misfits(sight: Sight, places: np.ndarray, table: np.ndarray, misfits: np.ndarray) -> None:
+    """A face misfits if its colours vary, or if they are the table's."""
+    table_red, table_green = (table[0] + 12) / (table.sum() + 36), (table[1] + 12) / (table.sum() + 36)
     for i in range(len(misfits)):
         for j in range(len(misfits)):
             pixels = _colours_at(sight, places, _STRIDE * (i - _SHIFT), _STRIDE * (j - _SHIFT))
@@ -139,6 +142,8 @@ def _add_misfits(sight: Sight, places: np.ndarray, misfits: np.ndarray) -> None:
                 squares += r * r + g * g + s * s
             variance = (squares - (red**2 + green**2 + shade**2) / len(pixels)) / len(pixels)
             misfit = math.sqrt(max(variance, 0)) + 0.003 * math.hypot(i - _SHIFT, j - _SHIFT)
+            from_table = math.hypot(red / len(pixels) - table_red, green / len(pixels) - table_green)
+            misfit += max(0.0, 0.06 - from_table)
             misfits[i, j] += misfit * len(pixels)
 
 

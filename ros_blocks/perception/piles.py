@@ -12,7 +12,7 @@ import numpy as np
 from ros_blocks.perception.inspection import Inspection
 
 _HIGHEST_STACK = 12
-_HEIGHT_NOISE = 0.001
+_HEIGHT_NOISE = 0.0007
 
 
 @dataclass(eq=False)
@@ -29,6 +29,7 @@ class Cube:
     edges: np.ndarray | None = None
     """What `measure_edges` found. None for a cube that is only inferred."""
     unevenness: float = 0.0
+    top_measured: bool = False
     floor: float = 0.0
     """The true height of its underside: the sum of the sizes beneath."""
     lift: float = 0.0
@@ -81,18 +82,23 @@ class Heights:
 
     sizes: tuple[float, ...]
     floors: tuple[float, ...]
+    reads_low: bool
 
     @staticmethod
     @lru_cache(maxsize=64)
-    def of(sizes: tuple[float, ...]) -> Heights:
+    def of(sizes: tuple[float, ...], reads_low: bool) -> Heights:
         floors = {0.0}
         for _ in range(_HIGHEST_STACK - 1):
             floors |= {round(floor + size, 4) for floor in floors for size in sizes}
-        return Heights(tuple(sorted(sizes)), tuple(sorted(floors)))
+        return Heights(tuple(sorted(sizes)), tuple(sorted(floors)), reads_low)
 
     def allow(self, height: float, size: float) -> bool:
         """Whether a cube of this size can have its top at this measured height."""
-        low, high = _slack(height, size)
+        # Light sinks into paint, so a top that reads too low is usual.
+        low = min(0.0085, 0.35 * size) + 0.015 * height
+        high = max(0.003, 0.08 * size) + 0.01 * height
+        if height > 1.5 * size and not self.reads_low:
+            high += 0.05 * size + 0.01 * height
         floor = bisect.bisect_left(self.floors, height - size - high)
         return height > 0 and floor < len(self.floors) and self.floors[floor] <= height - size + low
 
@@ -101,11 +107,6 @@ class Heights:
 
     def on_table(self, cube: Cube) -> bool:
         return cube.bottom - cube.ground < 0.5 * self.sizes[0]
-
-
-def _slack(height: float, size: float) -> tuple[float, float]:
-    """How much too low and too high a top may read. Light sinks into paint, so low is usual."""
-    return min(0.0085, 0.35 * size) + 0.015 * height, max(0.003, 0.08 * size) + 0.02 * height
 
 
 def standing(cubes: list[Cube], heights: Heights) -> list[Cube]:
@@ -127,8 +128,8 @@ def standing(cubes: list[Cube], heights: Heights) -> list[Cube]:
 
 def trust_heights(cubes: list[Cube]) -> None:
     """Sets each cube's `lift`, unless the camera reads tops low. `cubes` come lowest first."""
-    lifts = {cube: cube.bottom - cube.ground - cube.floor for cube in cubes if cube.inspection.top > 0.15}
-    if not lifts or np.percentile(list(lifts.values()), 75) < -_HEIGHT_NOISE:
+    lifts = {cube: cube.bottom - cube.ground - cube.floor for cube in cubes if cube.top_measured}
+    if not lifts or np.percentile(list(lifts.values()), 75) < -2 * _HEIGHT_NOISE:
         return
     for cube in reversed(cubes):
         # A cube whose top is hidden shares out what was measured above it.

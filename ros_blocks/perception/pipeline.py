@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -27,8 +26,6 @@ from ros_blocks.world.cloud import Cloud
 from ros_blocks.world.pose import Pose
 from ros_blocks.world.scene import Block, Scene
 
-# While no cube is seen, the table may be the wrong surface. Seconds between second looks.
-_SECOND_LOOK = 2.0
 # Stands in for the cubes' size in choosing how finely to look for obstacles.
 _USUAL_SIZE = 0.03
 
@@ -39,9 +36,8 @@ class Perception:
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
         self._sizes = self.settings.known_sizes
-        self._sizes_due = False
+        self._changed = False
         self._survey: Survey | None = None
-        self._surveyed_at = -math.inf
         self._frame_id = ""
         self._tags = TagReader(self.settings.catalogue)
         self._tracker = Tracker()
@@ -55,10 +51,12 @@ class Perception:
         frame_id = self._output_frame(cloud, pose)
         pose = pose or Pose()
         now = self._stillness.tick(cloud.stamp)
-        survey = self._survey_of(cloud, pose, frame_id, now)
+        # Whatever has come to rest may be a cube of a new size, or on a surface that we passed over.
+        settled = self._changed and self._stillness.still
+        survey = self._survey_of(cloud, pose, frame_id, doubted=settled and not self._tracker.present)
         sight = survey.look(cloud, pose)
-        if self._sizes_due and self._stillness.still:
-            self._sizes, self._sizes_due = estimate_sizes(sight, self._sizes), False
+        if settled and not self.settings.known_sizes:
+            self._sizes = estimate_sizes(sight, self._sizes)
         step = tops.step_for(sight, min(self._sizes, default=_USUAL_SIZE))
         points = tops.raised_points(sight, step)
         cubes = self._within_workspace(find_cubes(sight, points, self._sizes), survey)
@@ -67,8 +65,7 @@ class Perception:
         tracks = self._tracker.present
         occupied = obstacle_map(sight, points, step, rows_of([t.cube for t in tracks if not t.hidden]))
         self._stillness.observe(cubes_moved, occupied)
-        # Whatever has come or moved may be a cube of a size not met before.
-        self._sizes_due |= not self.settings.known_sizes and not self._stillness.still
+        self._changed = not self._stillness.still
         return Scene(
             blocks=self._blocks(tracks, table),
             frame_id=frame_id,
@@ -90,15 +87,14 @@ class Perception:
             )
         return target or cloud.frame_id
 
-    def _survey_of(self, cloud: Cloud, pose: Pose, frame_id: str, now: float) -> Survey:
+    def _survey_of(self, cloud: Cloud, pose: Pose, frame_id: str, doubted: bool) -> Survey:
         last = self._survey if frame_id == self._frame_id else None
-        doubted = not self._tracker.present and now - self._surveyed_at > _SECOND_LOOK
         if last is not None and not doubted and last.holds(cloud, pose):
             return last
         survey = self._likeliest(cloud, pose, last)
         if last is not None:
             self._tracker.reframe(survey.table.pose.inverse() @ last.table.pose)
-        self._survey, self._surveyed_at, self._frame_id = survey, now, frame_id
+        self._survey, self._frame_id = survey, frame_id
         return survey
 
     def _likeliest(self, cloud: Cloud, pose: Pose, last: Survey | None) -> Survey:
@@ -124,7 +120,7 @@ class Perception:
 
     def _sightings(self, sight: Sight, cubes: list[Cube], table: Paint | None) -> list[Sighting]:
         rows = rows_of(cubes)
-        sightings = map(Sighting, cubes, paint_of(sight, rows), self._tags.read(sight, rows))
+        sightings = map(Sighting, cubes, paint_of(sight, rows, table), self._tags.read(sight, rows))
         return [one for one in sightings if not is_masked(sight, one.cube, one.paint, table)]
 
     def _blocks(self, tracks: list[Track], table: Paint | None) -> tuple[Block, ...]:

@@ -53,6 +53,7 @@ def best_square(
                     continue
                 filled = _box(inside_sums, i, j, _CELLS)
                 edges = _box(around_sums, i - 1, j - 1, _CELLS + 2) - _box(around_sums, i, j, _CELLS)
+                edges -= 0.7 * _box(around_sums, i + 1, j + 1, _CELLS - 2)
                 score = (filled + _EDGE_WORTH * edges) / _CELLS**2
                 if score > best[3] and filled > 0:
                     place = x + (a * cos - b * sin) * cell, y + (a * sin + b * cos) * cell

@@ -20,6 +20,8 @@ from ros_blocks.world.pose import Pose
 _SURVEY_POINTS, _CHECK_POINTS = 40_000, 2_000
 # A workspace may start right at the table top, and noise must not cut the table out of it.
 _HEIGHT_MARGIN = 0.02
+# A surface with less of the view's middle than this, beside the one with most, is background.
+_CONTENDER = 0.04
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +105,9 @@ def _likeliest_first(patches: list[Patch], points: np.ndarray, origin: np.ndarra
     rays /= np.linalg.norm(rays, axis=1, keepdims=True).clip(1e-6)
     off_centre = np.linalg.norm(rays - rays.mean(0), axis=1)
     weights = np.exp(-((2 * off_centre / np.median(off_centre)) ** 2) / 2)
-    return sorted(patches, key=lambda patch: -weights[patch.members].sum())
+    shares = {patch: weights[patch.members].sum() for patch in patches}
+    contenders = [patch for patch in patches if shares[patch] >= _CONTENDER * max(shares.values())]
+    return sorted(contenders, key=lambda patch: -shares[patch])
 
 
 def _table(patch: Patch, points: np.ndarray, away: np.ndarray, cloud_pose: Pose, last: Survey | None) -> Table:

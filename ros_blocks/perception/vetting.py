@@ -24,7 +24,10 @@ _NEIGHBOUR = 0.35
 def is_cube(sight: Sight, cube: Cube, on_table: bool) -> bool:
     """Judges a fitted cube by itself. Only what is found above it is known yet."""
     rays = cube.inspection
-    if rays.seen < (0.15 if rays.top > 0.1 else 0.2) or rays.through > 0.2 * (rays.seen + rays.through):
+    least = 0.15 if rays.top > 0.1 else 0.2
+    if rays.behind_cubes + rays.seen > 0.98 and not sight.smoothed:
+        least = 0.07
+    if rays.seen < least or rays.through > 0.2 * (rays.seen + rays.through):
         return False
     assert cube.edges is not None
     ragged, corner_loss, excess = outline_of(cube.edges)
