@@ -45,7 +45,9 @@ def weights_file(name: str, folder: str) -> Path:
 
 def save_weights(path: Path, network: torch.nn.Module, arguments: Mapping[str, Any]) -> None:
     """Stores a network with the `arguments` that build it. Half precision halves the file."""
-    tensors = {name: value.cpu().half().contiguous() for name, value in network.state_dict().items()}
+    tensors = {
+        name: value.cpu().half().contiguous() for name, value in network.state_dict().items()
+    }
     header = json.dumps({"format": WEIGHTS_FORMAT, "arguments": arguments})
     write_whole(path, safetensors.torch.save(tensors, {"ros_blocks": header}))
 
@@ -59,7 +61,14 @@ def load_weights(path: Path, build: Callable[..., Network], device: torch.device
         network.load_state_dict(safetensors.torch.load_file(path))
     except InputError:
         raise
-    except (OSError, safetensors.SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
+    except (
+        OSError,
+        safetensors.SafetensorError,
+        KeyError,
+        TypeError,
+        ValueError,
+        RuntimeError,
+    ) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"{path} is damaged, or is not this kind of model ({cause})") from error
     if not all(parameter.isfinite().all() for parameter in network.parameters()):

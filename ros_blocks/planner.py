@@ -40,7 +40,9 @@ class Planner:
         self.device = device = choose_device(settings.device)
         self._reader = load_weights(weights_file("reader", settings.models), Reader, device)
         self._selector = ObjectSelector(device)
-        self._model = load_weights(weights_file("placement", settings.models), PlacementModel, device)
+        self._model = load_weights(
+            weights_file("placement", settings.models), PlacementModel, device
+        )
 
     def plan(self, scene: Scene | None, instruction: str, *, force: bool = False) -> Plan:
         """Always answers; a refusal is a Plan too.
@@ -70,6 +72,8 @@ class Planner:
         if placement.block not in meant.values():
             raise Refusal(Status.NOT_UNDERSTOOD, _NOT_A_MOVE[Action.NO_DESTINATION])
         feasibility.check_pick(scene, placement.block)
+        for block in meant.values():
+            feasibility.check_seen(scene, block)
         self._check_confidence(placement)
         after = feasibility.settle(scene, placement.moved, self.settings.clearance)
         _check_it_moves(placement.block, after)

@@ -11,6 +11,8 @@ from ros_blocks import values
 from ros_blocks.errors import InputError
 from ros_blocks.world.catalogue import Entry, parse_catalogue
 
+NAMESPACE = "/ros_blocks"
+
 
 @dataclass(frozen=True)
 class Kind:
@@ -140,6 +142,9 @@ class Settings:
     )
     stale_after: float = _setting(
         2.0, _quantity(0.05, 86400, "s"), "Refuse instructions when the newest Scene is this old."
+    )
+    move_timeout: float = _setting(
+        120.0, _quantity(0.1, 86400, "s"), "Withdraw a move that is not seen made within this time."
     )
     tool_offset: tuple[float, float, float] = _setting(
         (0.0, 0.0, 0.0),

@@ -104,7 +104,9 @@ def listed(value: Any) -> list[Any]:
     if isinstance(value, str):
         return value.strip("[]() \t").replace(",", " ").split()
     if isinstance(value, Iterable) and not isinstance(value, Mapping):
-        return [item for part in value for item in (listed(part) if isinstance(part, str) else [part])]
+        return [
+            item for part in value for item in (listed(part) if isinstance(part, str) else [part])
+        ]
     return [value]
 
 

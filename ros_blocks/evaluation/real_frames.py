@@ -58,7 +58,11 @@ def labelled_frames(folder: Path, unsure: bool = False) -> Iterator[Frame]:
     for file in files:
         with naming(file):
             labels = values.record(read_json(file), "the labels", ("edge_mm", "frames"))
-            edges = labels["edge_mm"] if isinstance(labels["edge_mm"], dict) else {"large": labels["edge_mm"]}
+            edges = (
+                labels["edge_mm"]
+                if isinstance(labels["edge_mm"], dict)
+                else {"large": labels["edge_mm"]}
+            )
             sizes = {name: _metres(edge) for name, edge in edges.items()}
             for name, label in values.record(labels["frames"], "frames").items():
                 path = file.with_name(f"{name}.npy")
@@ -67,7 +71,9 @@ def labelled_frames(folder: Path, unsure: bool = False) -> Iterator[Frame]:
                     yield Frame(f"{file.parent.name}/{name}", path, label, sizes)
 
 
-def score_frame(frame: Frame, settings: Settings, give_sizes: bool = True) -> tuple[FrameScore, Scene]:
+def score_frame(
+    frame: Frame, settings: Settings, give_sizes: bool = True
+) -> tuple[FrameScore, Scene]:
     if give_sizes:
         settings = replace(settings, block_size=tuple(frame.sizes.values()))
     scene = Perception(settings).perceive(read_cloud(frame.path))
@@ -78,13 +84,17 @@ def score_frame(frame: Frame, settings: Settings, give_sizes: bool = True) -> tu
     piles = _piles(scene)
     for label in frame.label["piles"]:
         score.piles += 1
-        misses = [min(_miss(scene, block, label["pixel"], camera) for block in pile) for pile in piles]
+        misses = [
+            min(_miss(scene, block, label["pixel"], camera) for block in pile) for pile in piles
+        ]
         if min(misses, default=math.inf) > _NEAR:
             score.faults.append(f"missed the pile at {label['pixel']}")
             continue
         _compare(piles.pop(int(np.argmin(misses))), label, frame.sizes, score)
     score.phantoms = len(piles)
-    score.faults += [f"phantom at {_pixel(scene, pile[0], camera).round().tolist()}" for pile in piles]
+    score.faults += [
+        f"phantom at {_pixel(scene, pile[0], camera).round().tolist()}" for pile in piles
+    ]
     return score, scene
 
 
@@ -101,7 +111,9 @@ def totals(scores: list[FrameScore]) -> dict[str, Any]:
         "pile_height_right": total("heights_right") / max(total("found"), 1),
         "colour_right": total("colours_right") / max(total("colours_labelled"), 1),
         "size_right": total("sizes_right") / max(total("compared"), 1),
-        "frames_with_the_right_count": sum(score.cubes == score.cubes_labelled for score in counted),
+        "frames_with_the_right_count": sum(
+            score.cubes == score.cubes_labelled for score in counted
+        ),
     }
 
 
@@ -130,22 +142,32 @@ def _pixel(scene: Scene, block: Block, camera: Intrinsics) -> np.ndarray:
 
 def _miss(scene: Scene, block: Block, pixel: list[float], camera: Intrinsics) -> float:
     depth = scene.table.apply(block.position)[2]
-    return float(np.linalg.norm(_pixel(scene, block, camera) - pixel) * depth / camera.fx / block.size)
+    return float(
+        np.linalg.norm(_pixel(scene, block, camera) - pixel) * depth / camera.fx / block.size
+    )
 
 
-def _compare(pile: list[Block], label: dict[str, Any], sizes: dict[str, float], score: FrameScore) -> None:
+def _compare(
+    pile: list[Block], label: dict[str, Any], sizes: dict[str, float], score: FrameScore
+) -> None:
     """From the top down. A labelled cube that is lacking, or has no name, counts as wrong."""
     wanted = label["bottom_to_top"][::-1]
     score.found += 1
     score.heights_right += len(pile) == len(wanted)
     score.compared += len(wanted)
     score.colours_labelled += sum(cube["colour"] != "unknown" for cube in wanted)
-    seen = [(block.label, min(sizes, key=lambda name: abs(sizes[name] - block.size))) for block in pile]
+    seen = [
+        (block.label, min(sizes, key=lambda name: abs(sizes[name] - block.size))) for block in pile
+    ]
     for (colour, size), cube in zip(seen, wanted, strict=False):
         score.colours_right += colour == cube["colour"]
         score.sizes_right += size == cube["size"]
     labelled = [(cube["colour"], cube["size"]) for cube in wanted]
-    as_labelled = (meant in (said, ("unknown", said[1])) for said, meant in zip(seen, labelled, strict=False))
+    as_labelled = (
+        meant in (said, ("unknown", said[1])) for said, meant in zip(seen, labelled, strict=False)
+    )
     if len(seen) != len(labelled) or not all(as_labelled):
-        said, meant = (", ".join(f"{size} {colour}" for colour, size in cubes) for cubes in (seen, labelled))
+        said, meant = (
+            ", ".join(f"{size} {colour}" for colour, size in cubes) for cubes in (seen, labelled)
+        )
         score.faults.append(f"{said} at {label['pixel']} is labelled {meant}")

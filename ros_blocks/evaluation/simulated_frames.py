@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+import operator
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +37,12 @@ class ViewScore:
     position_errors: list[float] = field(default_factory=list)
     yaw_errors: list[float] = field(default_factory=list)
 
+    @classmethod
+    def pooled(cls, scores: Sequence[ViewScore]) -> ViewScore:
+        return cls(
+            *(reduce(operator.add, (getattr(s, part.name) for s in scores)) for part in fields(cls))
+        )
+
     def summary(self) -> dict[str, Any]:
         found = len(self.position_errors)
         return {
@@ -54,7 +62,12 @@ def structures(folder: Path, split: str = "dev") -> list[tuple[Block, ...]]:
     states = dict.fromkeys(example.scene.blocks for example in read_examples(folder, "v2", split))
     return [
         tuple(
-            replace(b, label=rng.choice(list(COLOURS)), size=SIZE, position=vector(np.multiply(b.position, SIZE / b.size)))
+            replace(
+                b,
+                label=rng.choice(list(COLOURS)),
+                size=SIZE,
+                position=vector(np.multiply(b.position, SIZE / b.size)),
+            )
             for b in blocks
         )
         for blocks in states
@@ -65,10 +78,15 @@ def score_view(blocks: Sequence[Block], view: str, score: ViewScore) -> list[Blo
     """Adds one frame to `score`. Returns the visible cubes that were missed."""
     camera = SimulatedCamera(SimulatedCamera.looking(*VIEWS[view], distance=0.9, at=(0, 0, 0.08)))
     solids = [*map(Solid.of, blocks), *bench(0.75, 0.75)]
-    scene = Perception(Settings(block_size=(SIZE,))).perceive(camera.capture(solids, seed=score.frames))
+    scene = Perception(Settings(block_size=(SIZE,))).perceive(
+        camera.capture(solids, seed=score.frames)
+    )
     to_truth = camera.pose @ scene.table
     turn = float(to_truth.rotation.as_rotvec()[2])
-    seen = [replace(b, position=vector(to_truth.apply(b.position)), yaw=b.yaw + turn) for b in scene.blocks]
+    seen = [
+        replace(b, position=vector(to_truth.apply(b.position)), yaw=b.yaw + turn)
+        for b in scene.blocks
+    ]
     depth, _, shown = camera.render(solids)
     missed = []
     score.frames += 1

@@ -22,7 +22,9 @@ PathName = str | os.PathLike[str]
 CLOUD_SUFFIXES = (".pcd", ".ply", ".npy", ".png")
 
 
-def read_cloud(path: PathName, color: PathName | None = None, camera: PathName | None = None) -> Cloud:
+def read_cloud(
+    path: PathName, color: PathName | None = None, camera: PathName | None = None
+) -> Cloud:
     """Reads PCD, PLY, .npy or a 16-bit depth PNG.
 
     A depth image needs `camera`, which defaults to the camera.json beside it. `color` defaults
@@ -51,7 +53,9 @@ def _read_ply(path: Path) -> Cloud:
     for name, claimed in re.findall(rb"element\s+(\S+)\s+(\d{1,30})", header):
         check_point_count(int(claimed) if name == b"vertex" else 0)
         if int(claimed) > path.stat().st_size:
-            raise InputError(f"the file is cut off: it holds fewer than the {int(claimed):,} rows it claims")
+            raise InputError(
+                f"the file is cut off: it holds fewer than the {int(claimed):,} rows it claims"
+            )
     try:
         vertices = plyfile.PlyData.read(path)["vertex"].data
     except (plyfile.PlyParseError, KeyError, ValueError, OverflowError, StopIteration) as error:

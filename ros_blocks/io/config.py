@@ -69,4 +69,6 @@ def _parameters(data: Any) -> dict[str, Any]:
 def _holds_parameters(value: Any, depth: int = 8) -> bool:
     if not isinstance(value, dict) or depth == 0:
         return False
-    return "ros__parameters" in value or any(_holds_parameters(v, depth - 1) for v in value.values())
+    return "ros__parameters" in value or any(
+        _holds_parameters(v, depth - 1) for v in value.values()
+    )

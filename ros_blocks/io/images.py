@@ -41,15 +41,24 @@ class Intrinsics:
     invalid_depth: tuple[float, ...] = (65535,)
 
     def __post_init__(self) -> None:
-        if not (self.fx > 1 and self.fy > 1 and np.isfinite([self.fx, self.fy, self.cx, self.cy]).all()):
+        if not (
+            self.fx > 1 and self.fy > 1 and np.isfinite([self.fx, self.fy, self.cx, self.cy]).all()
+        ):
             raise InputError("the camera is not calibrated: fx and fy must be given, in pixels")
 
     def cloud(
-        self, depth: np.ndarray, colours: np.ndarray | None, frame_id: str = "camera", stamp: float = 0
+        self,
+        depth: np.ndarray,
+        colours: np.ndarray | None,
+        frame_id: str = "camera",
+        stamp: float = 0,
     ) -> Cloud:
         """The points of a depth image, in the optical frame. Float depth is in metres."""
         height, width = depth.shape
-        for what, size in (("intrinsics are for", self.size), ("colour image is", _size_of(colours))):
+        for what, size in (
+            ("intrinsics are for", self.size),
+            ("colour image is", _size_of(colours)),
+        ):
             if size not in (None, (width, height)):
                 assert size is not None
                 raise InputError(
@@ -59,14 +68,18 @@ class Intrinsics:
         x, y, z = planes = np.empty((3, height, width), np.float32)
         whole = depth.dtype.kind != "f"
         with np.errstate(invalid="ignore", over="ignore"):
-            np.multiply(depth, np.float32(self.depth_scale if whole else 1), out=z, casting="unsafe")
+            np.multiply(
+                depth, np.float32(self.depth_scale if whole else 1), out=z, casting="unsafe"
+            )
             for hole in self.invalid_depth:
                 if hole:
                     z[depth == hole] = 0
             if not whole:
                 z[z < 0] = 0
             np.multiply(z, ((np.arange(width) - self.cx) / self.fx).astype(np.float32), out=x)
-            np.multiply(z, ((np.arange(height)[:, None] - self.cy) / self.fy).astype(np.float32), out=y)
+            np.multiply(
+                z, ((np.arange(height)[:, None] - self.cy) / self.fy).astype(np.float32), out=y
+            )
         return Cloud(planes.transpose(1, 2, 0), colours, frame_id, stamp)
 
 
@@ -99,7 +112,9 @@ def read_intrinsics(path: Path) -> Intrinsics:
             cx,
             cy,
             (width, height) if width and height else None,
-            values.within(fields.get("depth_scale", 0.001), "depth_scale", 1e-6, 0.1, "metres a step"),
+            values.within(
+                fields.get("depth_scale", 0.001), "depth_scale", 1e-6, 0.1, "metres a step"
+            ),
             tuple(values.number(hole, "invalid_depth") for hole in holes),
         )
 

@@ -12,7 +12,11 @@ from ros_blocks.errors import InputError
 from ros_blocks.world.cloud import Cloud, check_point_count
 
 _POINT_FIELD_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"), 1))
-_CHANNELS = (("r", "g", "b"), ("red", "green", "blue"), ("diffuse_red", "diffuse_green", "diffuse_blue"))
+_CHANNELS = (
+    ("r", "g", "b"),
+    ("red", "green", "blue"),
+    ("diffuse_red", "diffuse_green", "diffuse_blue"),
+)
 
 
 def seconds_of(stamp: Any) -> float:
@@ -45,7 +49,9 @@ def cloud_of_message(message: Any) -> Cloud:
             raise InputError(
                 f"the cloud is malformed: field {field.name} ends past point_step ({step})"
             )
-        fields[field.name] = np.ndarray((rows, columns), dtype, data, field.offset, (row_step, step))
+        fields[field.name] = np.ndarray(
+            (rows, columns), dtype, data, field.offset, (row_step, step)
+        )
     return cloud_of_fields(fields, message.header.frame_id, seconds_of(message.header.stamp))
 
 
@@ -61,7 +67,9 @@ def cloud_of_fields(
         )
     if any(fields[axis].dtype.kind != "f" for axis in "xyz"):
         raise InputError("the cloud's x, y and z must be float32 or float64, in metres")
-    return Cloud(_side_by_side(*(fields[axis] for axis in "xyz")), _colours(fields), frame_id, stamp)
+    return Cloud(
+        _side_by_side(*(fields[axis] for axis in "xyz")), _colours(fields), frame_id, stamp
+    )
 
 
 def colour_bytes(levels: np.ndarray) -> np.ndarray:

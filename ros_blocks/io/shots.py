@@ -26,13 +26,20 @@ _SAME_MOMENT, _FURTHEST_APART = 0.015, 0.2
 class Shot:
     """One cloud, decoded only if it is used."""
 
-    frame_id: str
-    stamp: float
+    header: Any
     decode: Callable[[], Cloud]
+
+    @property
+    def frame_id(self) -> str:
+        return str(self.header.frame_id)
+
+    @property
+    def stamp(self) -> float:
+        return seconds_of(self.header.stamp)
 
     @classmethod
     def of(cls, points: Any) -> Shot:
-        return cls(points.header.frame_id, _stamp(points), partial(cloud_of_message, points))
+        return cls(points.header, partial(cloud_of_message, points))
 
     def pose_in(self, target_frame: str, lookup: Lookup) -> Pose | None:
         """None where no transform is needed."""
@@ -70,7 +77,7 @@ class ImageJoiner:
                 while self._depths.popleft() is not depth:
                     pass
                 decode = partial(cloud_of_image_messages, depth, colour, self._info)
-                return Shot(depth.header.frame_id, _stamp(depth), decode)
+                return Shot(depth.header, decode)
         return None
 
     def lacking(self) -> str:

@@ -40,7 +40,9 @@ class Sample:
 @lru_cache(maxsize=8)
 def _places(shape: tuple[int, ...], count: int) -> tuple[np.ndarray, ...]:
     total = int(np.prod(shape))
-    drawn = np.random.default_rng(0).integers(total, size=count) if total > count else np.arange(total)
+    drawn = (
+        np.random.default_rng(0).integers(total, size=count) if total > count else np.arange(total)
+    )
     return np.unravel_index(np.sort(drawn), shape)
 
 
@@ -87,14 +89,20 @@ def native_camera(cloud: Cloud, sample: Sample) -> Camera | None:
     for known in (points, np.column_stack([points, np.ones(len(points))])):
         known = known / np.linalg.norm(known, axis=1, keepdims=True)
         zero = np.zeros_like(known)
-        equations = np.block([[known, zero, -pixels[:, :1] * known], [zero, known, -pixels[:, 1:] * known]])
+        equations = np.block(
+            [[known, zero, -pixels[:, :1] * known], [zero, known, -pixels[:, 1:] * known]]
+        )
         projection = np.zeros((3, 4))
-        projection[:, : known.shape[1]] = np.linalg.eigh(equations.T @ equations)[1][:, 0].reshape(3, -1)
+        projection[:, : known.shape[1]] = np.linalg.eigh(equations.T @ equations)[1][:, 0].reshape(
+            3, -1
+        )
         projection[:2] *= 1000
         if np.linalg.cond(projection[:, :3]) > 1e6:
             continue
         ahead = np.sign(np.median(points @ projection[2, :3] + projection[2, 3]))
-        camera = Camera(projection * ahead / np.linalg.norm(projection[2, :3]), (rows, columns), True)
+        camera = Camera(
+            projection * ahead / np.linalg.norm(projection[2, :3]), (rows, columns), True
+        )
         if camera.fits(sample) and (known.shape[1] == 4 or not _fits_another_eye(camera, sample)):
             return camera
     return None
@@ -122,8 +130,12 @@ def made_up_camera(eye: np.ndarray, sample: Sample) -> Camera:
     seen = rays @ axes.T
     image = (seen[:, :2] / seen[:, 2:].clip(1e-6)).clip(-_WIDEST, _WIDEST)
     low, high = image.min(0) - 0.05, image.max(0) + 0.05
-    counts = np.histogram2d(*image.T, bins=int(np.sqrt(len(image) / 40)) + 1, range=np.column_stack([low, high]))[0]
-    area_of_a_point = np.prod(high - low) / counts.size / np.median(counts[counts > 0]) * sample.share
+    counts = np.histogram2d(
+        *image.T, bins=int(np.sqrt(len(image) / 40)) + 1, range=np.column_stack([low, high])
+    )[0]
+    area_of_a_point = (
+        np.prod(high - low) / counts.size / np.median(counts[counts > 0]) * sample.share
+    )
     pitch = max(1.1 * float(np.sqrt(area_of_a_point)), (high - low).max() / _LARGEST_IMAGE)
     lens = np.array([[1 / pitch, 0, -low[0] / pitch], [0, 1 / pitch, -low[1] / pitch], [0, 0, 1]])
     columns, rows = ((high - low) / pitch).astype(int) + 1
@@ -148,7 +160,9 @@ def eye_from_shadows(points: np.ndarray, outline: np.ndarray, origin: np.ndarray
     seen[tuple(((table - low) / cell + 1).astype(int).T)] = True
     centres = (np.indices(shape).transpose(1, 2, 0) - 0.5) * cell + low
     # The rim of a shadow counts neither way, and nor does what lies beyond the table.
-    worth = 1.0 * (~seen & (depth_inside(outline, centres) > 0)) - 2.0 * ndimage.binary_erosion(seen)
+    worth = 1.0 * (~seen & (depth_inside(outline, centres) > 0)) - 2.0 * ndimage.binary_erosion(
+        seen
+    )
 
     def shadow(eye: np.ndarray) -> np.ndarray:
         below = raised[raised[:, 2] < eye[2] - 0.02]

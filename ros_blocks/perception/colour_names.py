@@ -66,7 +66,9 @@ class Light:
 def unlikeness(one: Sequence[float], other: Sequence[float]) -> float:
     """About 1 is a different paint. Shade alone counts for less."""
     light, other_light = sum(one) + 36, sum(other) + 36
-    hue = sum(abs((a + 12) / light - (b + 12) / other_light) for a, b in zip(one, other, strict=True))
+    hue = sum(
+        abs((a + 12) / light - (b + 12) / other_light) for a, b in zip(one, other, strict=True)
+    )
     return hue / 0.2 + abs(light - other_light) / (light + other_light) / 0.4
 
 

@@ -29,7 +29,9 @@ _MOST_CUBES = 400
 _ERODED = 0.85
 # Its sides read lower still, so only this much of a like cube beneath must be solid.
 _CORE = 0.7
-_STAGGERS = sorted(itertools.product((0, 0.15, -0.15, 0.3, -0.3, 0.45, -0.45), repeat=2), key=np.linalg.norm)[1:29]
+_STAGGERS = sorted(
+    itertools.product((0, 0.15, -0.15, 0.3, -0.3, 0.45, -0.45), repeat=2), key=np.linalg.norm
+)[1:29]
 
 
 @dataclass
@@ -90,15 +92,22 @@ class _Search:
             self._add(cube)
             spots = [spot for spot in spots if spot.carries or not cube.covers(spot.x, spot.y)]
             for spot in spots:
-                if math.hypot(spot.x - cube.x, spot.y - cube.y) < spot.reach + 0.6 * (spot.size + cube.size):
+                if math.hypot(spot.x - cube.x, spot.y - cube.y) < spot.reach + 0.6 * (
+                    spot.size + cube.size
+                ):
                     spot.score = None
 
     def _search(self, spot: _Spot) -> None:
         if is_hemmed_in(self.sight, self.found, spot.x, spot.y, spot.top, spot.size):
             spot.score = 0
             return
-        x, y, yaw, score, fill = best_square(self.sight, self.found, spot.x, spot.y, spot.top, spot.width, spot.reach)
-        spot.square, spot.score = (x, y, yaw), score * spot.size**2 * (0.5 if spot.eroded else 1) * (fill >= _LEAST_FILL)
+        x, y, yaw, score, fill = best_square(
+            self.sight, self.found, spot.x, spot.y, spot.top, spot.width, spot.reach
+        )
+        spot.square, spot.score = (
+            (x, y, yaw),
+            score * spot.size**2 * (0.5 if spot.eroded else 1) * (fill >= _LEAST_FILL),
+        )
 
     def _examine(self, spot: _Spot) -> Cube | None:
         x, y, yaw = spot.square
@@ -118,7 +127,12 @@ class _Search:
         above = spot.carries
         # A smoothed side tells that a cube is there, but its pose less well than the cube above.
         vague = self.sight.smoothed and inspection.top < 0.15
-        if vague and above and above.size == cube.size and math.hypot(x - above.x, y - above.y) < 0.3 * cube.size:
+        if (
+            vague
+            and above
+            and above.size == cube.size
+            and math.hypot(x - above.x, y - above.y) < 0.3 * cube.size
+        ):
             cube.x, cube.y, cube.yaw = above.x, above.y, above.yaw
         return cube
 
@@ -129,9 +143,14 @@ class _Search:
             return
         sizes = self.heights.sizes_with_top_at(cube.bottom - cube.ground)
         # A smaller cube fits inside any support, so it is tried only if a like one is ruled out.
-        if cube.size in sizes and self._beneath(cube, cube.size).inspection.through < (0.25 if self.sight.smoothed else 0.12):
+        if cube.size in sizes and self._beneath(cube, cube.size).inspection.through < (
+            0.25 if self.sight.smoothed else 0.12
+        ):
             sizes = [size for size in sizes if size >= cube.size]
-        self.spots += [_Spot(cube.x, cube.y, cube.bottom, size, 0.4 * (size + cube.size), cube) for size in sizes]
+        self.spots += [
+            _Spot(cube.x, cube.y, cube.bottom, size, 0.4 * (size + cube.size), cube)
+            for size in sizes
+        ]
 
     def _beneath(self, cube: Cube, size: float, along: float = 0, across: float = 0) -> Cube:
         cos, sin = math.cos(cube.yaw) * size, math.sin(cube.yaw) * size
@@ -176,9 +195,16 @@ def find_cubes(sight: Sight, points: np.ndarray, sizes: Sequence[float]) -> list
             if width > 0.25 * size and heights.allow(top - ground_at(sight, x, y), size):
                 whole = parts == 1 and width > 0.55 * size
                 spots.append(_Spot(x, y, top, size, size * (0.3 if whole else 0.6)))
-                if sight.smoothed and parts == 1 and 0.45 * size < width < 0.75 * size and top > 1.5 * size:
+                if (
+                    sight.smoothed
+                    and parts == 1
+                    and 0.45 * size < width < 0.75 * size
+                    and top > 1.5 * size
+                ):
                     spots.append(_Spot(x, y, top, size, 0.3 * size, eroded=True))
-    cubes = standing(without_lookalikes(sight, _Search(sight, heights, spots).run(), heights), heights)
+    cubes = standing(
+        without_lookalikes(sight, _Search(sight, heights, spots).run(), heights), heights
+    )
     if not sight.smoothed:
         trust_heights(cubes)
     return cubes

@@ -37,7 +37,14 @@ def _position(station: int) -> float:
 
 @kernel
 def measure_edges(
-    sight: Sight, near: np.ndarray, x: float, y: float, top: float, size: float, yaw: float, stride: float
+    sight: Sight,
+    near: np.ndarray,
+    x: float,
+    y: float,
+    top: float,
+    size: float,
+    yaw: float,
+    stride: float,
 ) -> np.ndarray:
     """(4, STATIONS, 2): how far outside each side the cube really ends, in sizes, and what ends it."""
     found = np.zeros((4, STATIONS, 2))
@@ -73,8 +80,12 @@ def _end_of_solid(sight: Sight, solids: np.ndarray, shown: np.ndarray) -> tuple[
             strength, kind = (1.5 if touching else inner - outer), NEIGHBOUR if touching else DROP
         elif shown[k, 0] == HOLE and shown[k + 1, 0] == HOLE:
             strength, kind = 1.2, SHADOW
-        elif shown[k - 2, 0] == shown[k + 1, 0] and (shown[k + 1, 0] == TOP or shown[k + 1, 0] == SIDE):
-            wide = colour_step(sight, shown[k - 2, 1], shown[k - 2, 2], shown[k + 1, 1], shown[k + 1, 2])
+        elif shown[k - 2, 0] == shown[k + 1, 0] and (
+            shown[k + 1, 0] == TOP or shown[k + 1, 0] == SIDE
+        ):
+            wide = colour_step(
+                sight, shown[k - 2, 1], shown[k - 2, 2], shown[k + 1, 1], shown[k + 1, 2]
+            )
             if wide < 0.8 or solids[k - 1] <= 0 or solids[k] <= 0:
                 continue
             sharp = colour_step(sight, shown[k - 1, 1], shown[k - 1, 2], shown[k, 1], shown[k, 2])

@@ -18,7 +18,11 @@ def identify(
     for entry in catalogue:
         if (entry.tag_family, entry.tag) == tag:
             return entry.name, entry.aliases
-    ranked = [(misfit, entry) for entry in catalogue if (misfit := _misfit(entry, size, paint, colour)) is not None]
+    ranked = [
+        (misfit, entry)
+        for entry in catalogue
+        if (misfit := _misfit(entry, size, paint, colour)) is not None
+    ]
     if not ranked:
         return colour or NAMELESS, ()
     _, entry = min(ranked, key=lambda pair: pair[0])

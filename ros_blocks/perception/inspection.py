@@ -30,7 +30,9 @@ class Inspection(NamedTuple):
 
 
 @inlined
-def cube_hit(sight: Sight, cubes: np.ndarray, row: int, column: int, first: int, slack: float) -> int:
+def cube_hit(
+    sight: Sight, cubes: np.ndarray, row: int, column: int, first: int, slack: float
+) -> int:
     """The cube that a pixel's point lies within `slack` sizes of, or -1. `first` is the likeliest."""
     z = sight.heights[row, column]
     x, y = place_of(sight, row, column, z)
@@ -46,7 +48,9 @@ def cube_hit(sight: Sight, cubes: np.ndarray, row: int, column: int, first: int,
 
 
 @kernel
-def inspect(sight: Sight, cubes: np.ndarray, x: float, y: float, top: float, size: float, yaw: float) -> Inspection:
+def inspect(
+    sight: Sight, cubes: np.ndarray, x: float, y: float, top: float, size: float, yaw: float
+) -> Inspection:
     cos, sin = math.cos(yaw), math.sin(yaw)
     # Every camera is unsure at edges, so only rays that pass well inside them count.
     half, rim = size / 2, max(0.08 * size, 1.2 * sight.pixel)
@@ -55,7 +59,9 @@ def inspect(sight: Sight, cubes: np.ndarray, x: float, y: float, top: float, siz
     right = low = -math.inf
     for corner in range(8):
         a, b = half * (corner % 2 * 2 - 1), half * (corner // 2 % 2 * 2 - 1)
-        u, v = project(sight, x + a * cos - b * sin, y + a * sin + b * cos, top - size * (corner // 4))
+        u, v = project(
+            sight, x + a * cos - b * sin, y + a * sin + b * cos, top - size * (corner // 4)
+        )
         left, right, high, low = min(left, u), max(right, u), min(high, v), max(low, v)
     if not max(right - left, low - high) < 1e4:
         return Inspection(0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
@@ -71,7 +77,10 @@ def inspect(sight: Sight, cubes: np.ndarray, x: float, y: float, top: float, siz
             da, db = (a - eye_a) / (sight.eye[2] - top), (b - eye_b) / (sight.eye[2] - top)
             enter, leave = rim, size - rim
             for start, rate in ((a, da), (b, db)):
-                one, other = (rim - half - start) / (rate + 1e-12), (half - rim - start) / (rate + 1e-12)
+                one, other = (
+                    (rim - half - start) / (rate + 1e-12),
+                    (half - rim - start) / (rate + 1e-12),
+                )
                 enter, leave = max(enter, min(one, other)), min(leave, max(one, other))
             if enter >= leave:
                 continue
@@ -93,11 +102,20 @@ def inspect(sight: Sight, cubes: np.ndarray, x: float, y: float, top: float, siz
     total = on_top + on_side + through + behind_cubes + behind_others + missing
     if total == 0:
         return Inspection(0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
-    return Inspection(on_top / total, on_side / total, through / total, behind_cubes / total, behind_others / total, missing / total)
+    return Inspection(
+        on_top / total,
+        on_side / total,
+        through / total,
+        behind_cubes / total,
+        behind_others / total,
+        missing / total,
+    )
 
 
 @kernel
-def top_face(sight: Sight, x: float, y: float, top: float, size: float, yaw: float) -> tuple[float, float, float]:
+def top_face(
+    sight: Sight, x: float, y: float, top: float, size: float, yaw: float
+) -> tuple[float, float, float]:
     """The measured height of the middle of the top, how much of it shows, and how far it tilts or bulges."""
     cos, sin = math.cos(yaw), math.sin(yaw)
     sums, counts = np.zeros((3, 3)), np.zeros((3, 3))

@@ -43,7 +43,9 @@ def _explained(sight: Sight, points: np.ndarray, step: int, cubes: np.ndarray) -
         right = low = -math.inf
         for corner in range(8):
             a, b = half * (corner % 2 * 2 - 1), half * (corner // 2 % 2 * 2 - 1)
-            u, v = project(sight, x + a * cos - b * sin, y + a * sin + b * cos, lid - 2 * half * (corner // 4))
+            u, v = project(
+                sight, x + a * cos - b * sin, y + a * sin + b * cos, lid - 2 * half * (corner // 4)
+            )
             left, right, high, low = min(left, u), max(right, u), min(high, v), max(low, v)
         eye_a = (sight.eye[0] - x) * cos + (sight.eye[1] - y) * sin
         eye_b = (sight.eye[1] - y) * cos - (sight.eye[0] - x) * sin
@@ -63,7 +65,9 @@ def _explained(sight: Sight, points: np.ndarray, step: int, cubes: np.ndarray) -
 
 
 @kernel
-def _occupied(sight: Sight, points: np.ndarray, explained: np.ndarray, spacing: float) -> np.ndarray:
+def _occupied(
+    sight: Sight, points: np.ndarray, explained: np.ndarray, spacing: float
+) -> np.ndarray:
     rows, columns = sight.ground.shape
     occupied = np.zeros((rows, columns, 2))
     bare = np.zeros((rows, columns), np.bool_)
@@ -125,7 +129,11 @@ def _merge_cells(occupied: np.ndarray) -> np.ndarray:
             classes[i:last_row, j:last_column] = 0
             bottom = occupied[i:last_row, j:last_column, 0].min()
             top = occupied[i:last_row, j:last_column, 1].max()
-            centre = ((i + last_row - rows) * GROUND_CELL / 2, (j + last_column - columns) * GROUND_CELL / 2, (bottom + top) / 2)
+            centre = (
+                (i + last_row - rows) * GROUND_CELL / 2,
+                (j + last_column - columns) * GROUND_CELL / 2,
+                (bottom + top) / 2,
+            )
             size = ((last_row - i) * GROUND_CELL, (last_column - j) * GROUND_CELL, top - bottom)
             for axis in range(3):
                 boxes[count, axis], boxes[count, 3 + axis] = centre[axis], size[axis]

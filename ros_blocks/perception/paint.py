@@ -48,12 +48,16 @@ def is_masked(sight: Sight, cube: Cube, paint: Paint | None, table: Paint | None
 
 
 @kernel
-def _table_around(sight: Sight, x: float, y: float, top: float, size: float, ground: float) -> np.ndarray:
+def _table_around(
+    sight: Sight, x: float, y: float, top: float, size: float, ground: float
+) -> np.ndarray:
     pixels = np.empty((16, 3))
     count = 0
     for probe in range(16):
         angle = probe * math.pi / 8
-        height, row, column = stopped_at(sight, x + size * math.cos(angle), y + size * math.sin(angle), top)
+        height, row, column = stopped_at(
+            sight, x + size * math.cos(angle), y + size * math.sin(angle), top
+        )
         if abs(height - ground) < 1.5 * sight.tolerance:
             for channel in range(3):
                 pixels[count, channel] = sight.colours[row, column, channel]
@@ -73,7 +77,9 @@ def _paints(sight: Sight, cubes: np.ndarray, table: np.ndarray) -> np.ndarray:
             continue
         count = _cube_pixels(sight, cubes[k], 0.5, places)
         if count >= _FEWEST_PIXELS:
-            down, across = _registration(sight, cubes, k, table, misfits) if sight.smoothed else (0, 0)
+            down, across = (
+                _registration(sight, cubes, k, table, misfits) if sight.smoothed else (0, 0)
+            )
             paint = _commonest(_colours_at(sight, places[:count], down, across))
             shade = _side_shade(sight, cubes, k, down, across)
             paints[k] = paint * min(1 / shade, 255 / max(paint.max(), 1))
@@ -105,7 +111,9 @@ def _share_a_pile(cubes: np.ndarray, one: int, other: int) -> bool:
 
 
 @kernel
-def _registration(sight: Sight, cubes: np.ndarray, k: int, table: np.ndarray, misfits: np.ndarray) -> tuple[int, int]:
+def _registration(
+    sight: Sight, cubes: np.ndarray, k: int, table: np.ndarray, misfits: np.ndarray
+) -> tuple[int, int]:
     """How far colour lies from depth at a pile: the shift that gives each face one colour.
 
     Towards the image's edge, that can be as far as a side face is wide. `misfits` keeps what
@@ -129,7 +137,10 @@ def _registration(sight: Sight, cubes: np.ndarray, k: int, table: np.ndarray, mi
 @kernel
 def _add_misfits(sight: Sight, places: np.ndarray, table: np.ndarray, misfits: np.ndarray) -> None:
     """A face misfits if its colours vary, or if they are the table's."""
-    table_red, table_green = (table[0] + 12) / (table.sum() + 36), (table[1] + 12) / (table.sum() + 36)
+    table_red, table_green = (
+        (table[0] + 12) / (table.sum() + 36),
+        (table[1] + 12) / (table.sum() + 36),
+    )
     for i in range(len(misfits)):
         for j in range(len(misfits)):
             pixels = _colours_at(sight, places, _STRIDE * (i - _SHIFT), _STRIDE * (j - _SHIFT))
@@ -142,7 +153,9 @@ def _add_misfits(sight: Sight, places: np.ndarray, table: np.ndarray, misfits: n
                 squares += r * r + g * g + s * s
             variance = (squares - (red**2 + green**2 + shade**2) / len(pixels)) / len(pixels)
             misfit = math.sqrt(max(variance, 0)) + 0.003 * math.hypot(i - _SHIFT, j - _SHIFT)
-            from_table = math.hypot(red / len(pixels) - table_red, green / len(pixels) - table_green)
+            from_table = math.hypot(
+                red / len(pixels) - table_red, green / len(pixels) - table_green
+            )
             misfit += max(0.0, 0.06 - from_table)
             misfits[i, j] += misfit * len(pixels)
 
@@ -167,7 +180,9 @@ def _cube_pixels(sight: Sight, cube: np.ndarray, share: float, places: np.ndarra
 
 
 @kernel
-def _face_pixels(sight: Sight, cube: np.ndarray, side: int, share: float, places: np.ndarray, count: int) -> int:
+def _face_pixels(
+    sight: Sight, cube: np.ndarray, side: int, share: float, places: np.ndarray, count: int
+) -> int:
     """Adds the rows and columns that show the middle `share` of a face. Side -1 is the top."""
     x, y, top, size, yaw = cube[0], cube[1], cube[2], cube[3], cube[4]
     cos, sin = math.cos(yaw + side * math.pi / 2), math.sin(yaw + side * math.pi / 2)
@@ -183,7 +198,9 @@ def _face_pixels(sight: Sight, cube: np.ndarray, side: int, share: float, places
         for j in range(_GRID):
             a, b = (i / (_GRID - 1) - 0.5) * share * size, (j / (_GRID - 1) - 0.5) * share * size
             out, z = (b, top) if side < 0 else (size / 2, top - size / 2 + 0.85 * b)
-            height, row, column = stopped_at(sight, x + out * cos - a * sin, y + out * sin + a * cos, z)
+            height, row, column = stopped_at(
+                sight, x + out * cos - a * sin, y + out * sin + a * cos, z
+            )
             if abs(height - z) < slack and count < len(places):
                 places[count, 0], places[count, 1] = row, column
                 count += 1
@@ -199,8 +216,16 @@ def _commonest(pixels: np.ndarray) -> np.ndarray:
         red = green = blue = 0.0
         count = 0
         for other in pixels:
-            if abs(other[0] - centre[0]) + abs(other[1] - centre[1]) + abs(other[2] - centre[2]) < reach:
-                red, green, blue, count = red + other[0], green + other[1], blue + other[2], count + 1
+            if (
+                abs(other[0] - centre[0]) + abs(other[1] - centre[1]) + abs(other[2] - centre[2])
+                < reach
+            ):
+                red, green, blue, count = (
+                    red + other[0],
+                    green + other[1],
+                    blue + other[2],
+                    count + 1,
+                )
         if count > most:
             best[0], best[1], best[2], most = red / count, green / count, blue / count, count
     return best
@@ -210,7 +235,10 @@ def _commonest(pixels: np.ndarray) -> np.ndarray:
 def _table_pixels(sight: Sight) -> np.ndarray:
     """The colours of bare table at a grid of places."""
     pixels = np.empty((16 * 16, 3))
-    half_x, half_y = sight.ground.shape[0] * GROUND_CELL / 2, sight.ground.shape[1] * GROUND_CELL / 2
+    half_x, half_y = (
+        sight.ground.shape[0] * GROUND_CELL / 2,
+        sight.ground.shape[1] * GROUND_CELL / 2,
+    )
     count = 0
     for i in range(16 if sight.colours.size else 0):
         for j in range(16):

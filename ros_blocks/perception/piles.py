@@ -121,7 +121,9 @@ def standing(cubes: list[Cube], heights: Heights) -> list[Cube]:
             kept.append(cube)
     # An inferred cube has no reason to be there once the cube that it carried is gone.
     for cube in reversed(kept[:]):
-        if cube.edges is None and not any(above in kept and above.rests_on(cube) for above in raised):
+        if cube.edges is None and not any(
+            above in kept and above.rests_on(cube) for above in raised
+        ):
             kept.remove(cube)
     return kept
 

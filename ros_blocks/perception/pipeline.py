@@ -53,7 +53,9 @@ class Perception:
         now = self._stillness.tick(cloud.stamp)
         # Whatever has come to rest may be a cube of a new size, or on a surface that we passed over.
         settled = self._changed and self._stillness.still
-        survey = self._survey_of(cloud, pose, frame_id, doubted=settled and not self._tracker.present)
+        survey = self._survey_of(
+            cloud, pose, frame_id, doubted=settled and not self._tracker.present
+        )
         sight = survey.look(cloud, pose)
         if settled and not self.settings.known_sizes:
             self._sizes = estimate_sizes(sight, self._sizes)
@@ -63,7 +65,9 @@ class Perception:
         table = table_paint(sight)
         cubes_moved = self._tracker.update(self._sightings(sight, cubes, table), sight, now)
         tracks = self._tracker.present
-        occupied = obstacle_map(sight, points, step, rows_of([t.cube for t in tracks if not t.hidden]))
+        occupied = obstacle_map(
+            sight, points, step, rows_of([t.cube for t in tracks if not t.hidden])
+        )
         self._stillness.observe(cubes_moved, occupied)
         self._changed = not self._stillness.still
         return Scene(
@@ -104,7 +108,11 @@ class Perception:
             first = first or survey
             sight = survey.look(cloud, pose)
             sizes = self.settings.known_sizes or estimate_sizes(sight, self._sizes)
-            if _shows_cubes(sight, sizes, None if survey is first else first.table.pose.inverse() @ survey.table.pose):
+            if _shows_cubes(
+                sight,
+                sizes,
+                None if survey is first else first.table.pose.inverse() @ survey.table.pose,
+            ):
                 self._sizes = sizes
                 return survey
         assert first is not None
@@ -114,7 +122,9 @@ class Perception:
         bounds = np.reshape(self.settings.workspace, (-1, 2))
         if not len(bounds) or not cubes:
             return cubes
-        centres = survey.table.pose.apply([(c.x, c.y, c.top - c.size / 2) for c in cubes])[:, : len(bounds)]
+        centres = survey.table.pose.apply([(c.x, c.y, c.top - c.size / 2) for c in cubes])[
+            :, : len(bounds)
+        ]
         inside = ((centres >= bounds[:, 0]) & (centres <= bounds[:, 1])).all(1)
         return [cube for cube, kept in zip(cubes, inside, strict=True) if kept]
 
@@ -128,9 +138,13 @@ class Perception:
         blocks = []
         for track in tracks:
             cube = track.cube
-            label, aliases = identify(cube.size, track.paint, track.tag, light, self.settings.catalogue)
+            label, aliases = identify(
+                cube.size, track.paint, track.tag, light, self.settings.catalogue
+            )
             position = (cube.x, cube.y, cube.floor + cube.lift + cube.size / 2)
-            block = Block(track.id, label, cube.size, position, cube.yaw, cube.confidence, aliases=aliases)
+            block = Block(
+                track.id, label, cube.size, position, cube.yaw, cube.confidence, aliases=aliases
+            )
             unseen = track.hidden or cube.edges is None
             blocks.append(replace(block, inferred=True, confidence=0.5) if unseen else block)
         return tuple(blocks)

@@ -36,7 +36,9 @@ class Patch:
 
     def flipped(self) -> Patch:
         half_turn = Pose(orientation=(1.0, 0.0, 0.0, 0.0))
-        return Patch(self.pose @ half_turn, self.members, self.outline * (1, -1), self.area, self.cell)
+        return Patch(
+            self.pose @ half_turn, self.members, self.outline * (1, -1), self.area, self.cell
+        )
 
     def count_above(self, points: np.ndarray) -> int:
         """How many of the points could belong to things that stand on it."""
@@ -53,7 +55,9 @@ def find_patches(points: np.ndarray) -> list[Patch]:
     for _ in range(_MOST_PLANES):
         if left.sum() < max(200, 0.02 * len(points)):
             break
-        pose = _best_plane(points[rng.choice(np.flatnonzero(left), min(2500, left.sum()), False)], rng)
+        pose = _best_plane(
+            points[rng.choice(np.flatnonzero(left), min(2500, left.sum()), False)], rng
+        )
         on_plane = np.abs(pose.inverse().apply(points)[:, 2]) < 0.004
         patch = _grow(points, left, pose)
         patch = patch and _grow(points, left, patch.pose)
@@ -83,7 +87,9 @@ def cell_medians(cells: np.ndarray, heights: np.ndarray, shape: tuple[int, ...])
 
 def filled(grid: np.ndarray) -> np.ndarray:
     """Each NaN replaced by the nearest number."""
-    nearest = ndimage.distance_transform_edt(np.isnan(grid), return_distances=False, return_indices=True)
+    nearest = ndimage.distance_transform_edt(
+        np.isnan(grid), return_distances=False, return_indices=True
+    )
     return np.nan_to_num(grid[tuple(nearest)])
 
 
@@ -101,7 +107,9 @@ def _best_plane(points: np.ndarray, rng: np.random.Generator) -> Pose:
 def _plane_through(points: np.ndarray) -> Pose:
     centre = points.mean(0)
     normal, _, longest = np.linalg.eigh((points - centre).T @ (points - centre))[1].T
-    return Pose.from_rotation(centre, Rotation.from_matrix(np.column_stack([longest, np.cross(normal, longest), normal])))
+    return Pose.from_rotation(
+        centre, Rotation.from_matrix(np.column_stack([longest, np.cross(normal, longest), normal]))
+    )
 
 
 def _grow(points: np.ndarray, left: np.ndarray, pose: Pose) -> Patch | None:
@@ -125,7 +133,11 @@ def _grow(points: np.ndarray, left: np.ndarray, pose: Pose) -> Patch | None:
     members[rows] = ndimage.binary_dilation(surface)[at] & (misses < tolerance)
     pose = _plane_through(points[members])
     outline = hull_of(pose.inverse().apply(points[members])[:, :2])
-    return Patch(pose, members, outline, float(surface.sum() * cell**2), cell) if len(outline) > 2 else None
+    return (
+        Patch(pose, members, outline, float(surface.sum() * cell**2), cell)
+        if len(outline) > 2
+        else None
+    )
 
 
 def _cell_size(places: np.ndarray) -> float:

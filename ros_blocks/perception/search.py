@@ -28,7 +28,9 @@ def best_square(
     shifts = int(reach / cell + 0.5)
     span = _CELLS + 2 + 2 * shifts
     radius = (0.71 * (_CELLS + 2) + shifts + 1) * cell
-    inside, around = _rasters(sight, neighbours(cubes, x, y, top, size, radius), x, y, top, size, radius)
+    inside, around = _rasters(
+        sight, neighbours(cubes, x, y, top, size, radius), x, y, top, size, radius
+    )
     middle = len(inside) / 2
     inside_sums, around_sums = np.zeros((span + 1, span + 1)), np.zeros((span + 1, span + 1))
     best = (x, y, 0.0, -math.inf, 0.0)
@@ -52,7 +54,9 @@ def best_square(
                 if a * a + b * b > (shifts + 0.5) ** 2:
                     continue
                 filled = _box(inside_sums, i, j, _CELLS)
-                edges = _box(around_sums, i - 1, j - 1, _CELLS + 2) - _box(around_sums, i, j, _CELLS)
+                edges = _box(around_sums, i - 1, j - 1, _CELLS + 2) - _box(
+                    around_sums, i, j, _CELLS
+                )
                 edges -= 0.7 * _box(around_sums, i + 1, j + 1, _CELLS - 2)
                 score = (filled + _EDGE_WORTH * edges) / _CELLS**2
                 if score > best[3] and filled > 0:
@@ -89,6 +93,9 @@ def _rasters(
             shown[i, j, 0], shown[i, j, 1], shown[i, j, 2] = kind, row, column
             for a, b in ((max(i - 1, 0), j), (i, max(j - 1, 0))):
                 if shown[a, b, 0] == kind:
-                    seam = min(1.0, colour_step(sight, row, column, shown[a, b, 1], shown[a, b, 2])) ** 2
+                    seam = (
+                        min(1.0, colour_step(sight, row, column, shown[a, b, 1], shown[a, b, 2]))
+                        ** 2
+                    )
                     around[i, j], around[a, b] = max(around[i, j], seam), max(around[a, b], seam)
     return inside, around

@@ -57,7 +57,9 @@ def look(cloud: Cloud, camera: Camera, cloud_in_table: Pose, table: Table) -> Si
     pixel = float(np.linalg.norm(eye) * np.linalg.norm(np.linalg.inv(projection[:, :3])[:, 0]))
     (left, top), (right, bottom) = _window(projection, table.outline, eye[2], camera.shape)
     step = max(1, int(_FINEST * 2 / pixel)) if camera.native else 1
-    projection = np.array([[1 / step, 0, -left / step], [0, 1 / step, -top / step], [0, 0, 1]]) @ projection
+    projection = (
+        np.array([[1 / step, 0, -left / step], [0, 1 / step, -top / step], [0, 0, 1]]) @ projection
+    )
     height_of = tuple(to_table[2].tolist())
     points, colours = cloud.points, _NO_COLOURS if cloud.colours is None else cloud.colours
     if camera.native:
@@ -66,7 +68,9 @@ def look(cloud: Cloud, camera: Camera, cloud_in_table: Pose, table: Table) -> Si
     else:
         points, colours = (a if a.ndim == 3 else a[None] for a in (points, colours))
         to_pixel = tuple((projection @ to_table).ravel().tolist())
-        heights, colours = _draw_points(points, colours, height_of, to_pixel, bottom - top, right - left)
+        heights, colours = _draw_points(
+            points, colours, height_of, to_pixel, bottom - top, right - left
+        )
     sight = Sight(
         heights,
         colours,
@@ -80,9 +84,13 @@ def look(cloud: Cloud, camera: Camera, cloud_in_table: Pose, table: Table) -> Si
     return sight._replace(smoothed=_is_smoothed(sight))
 
 
-def _window(projection: np.ndarray, outline: np.ndarray, eye_height: float, shape: tuple[int, int]) -> np.ndarray:
+def _window(
+    projection: np.ndarray, outline: np.ndarray, eye_height: float, shape: tuple[int, int]
+) -> np.ndarray:
     wider = outline + 0.05 * np.sign(outline)
-    corners = np.array([(x, y, z, 1) for z in (0, min(_TALLEST, 0.8 * eye_height)) for x, y in wider])
+    corners = np.array(
+        [(x, y, z, 1) for z in (0, min(_TALLEST, 0.8 * eye_height)) for x, y in wider]
+    )
     seen = corners @ projection.T
     if seen[:, 2].min() < 0.01:
         return np.array([(0, 0), shape[::-1]])
@@ -117,7 +125,12 @@ def _read_pixels(
     return heights, copied
 
 
-@njit((_POINTS, _COLOURS, _ROW, _MATRIX, types.int64, types.int64), cache=True, nogil=True, error_model="numpy")
+@njit(
+    (_POINTS, _COLOURS, _ROW, _MATRIX, types.int64, types.int64),
+    cache=True,
+    nogil=True,
+    error_model="numpy",
+)
 def _draw_points(
     points: np.ndarray,
     colours: np.ndarray,
@@ -137,7 +150,10 @@ def _draw_points(
             depth = m[8] * x + m[9] * y + m[10] * z + m[11]
             u = (m[0] * x + m[1] * y + m[2] * z + m[3]) / depth
             v = (m[4] * x + m[5] * y + m[6] * z + m[7]) / depth
-            if not (depth > 0.02 and 0 <= u < columns - 1 and 0 <= v < rows - 1) or x == y == z == 0:
+            if (
+                not (depth > 0.02 and 0 <= u < columns - 1 and 0 <= v < rows - 1)
+                or x == y == z == 0
+            ):
                 continue
             for row in range(int(v), int(v) + 2):
                 for column in range(int(u), int(u) + 2):
@@ -157,7 +173,9 @@ def project(sight: Sight, x: float, y: float, z: float) -> tuple[float, float]:
     """A place's column and row; far off the image if it is behind the camera."""
     m = sight.projection
     scale = 1 / max(m[8] * x + m[9] * y + m[10] * z + m[11], 1e-6)
-    return (m[0] * x + m[1] * y + m[2] * z + m[3]) * scale, (m[4] * x + m[5] * y + m[6] * z + m[7]) * scale
+    return (m[0] * x + m[1] * y + m[2] * z + m[3]) * scale, (
+        m[4] * x + m[5] * y + m[6] * z + m[7]
+    ) * scale
 
 
 @inlined
@@ -202,7 +220,10 @@ def _is_smoothed(sight: Sight) -> bool:
             y = (j / 24 - 0.5) * sight.ground.shape[1] * GROUND_CELL
             height, row, column = stopped_at(sight, x, y, 0.0)
             if abs(height - ground_at(sight, x, y)) < sight.tolerance and column >= 12:
-                one, other = (abs(sight.heights[row, column - 2] - height), abs(sight.heights[row, column - 12] - height))
+                one, other = (
+                    abs(sight.heights[row, column - 2] - height),
+                    abs(sight.heights[row, column - 12] - height),
+                )
                 if one < 2 * sight.tolerance and other < 2 * sight.tolerance:
                     near, far, count = near + one, far + other, count + 1
     return near < 0.8 * far and far > 0.0004 * count

@@ -33,7 +33,9 @@ def estimate_sizes(sight: Sight, known: Sequence[float] = ()) -> tuple[float, ..
         size = _corrected(sight, suggested, sizes)
         if SMALLEST <= size <= LARGEST and _is_new(size, sizes):
             cubes = cubes_in(sight, [*sizes, size])
-            if any(c.size == size and is_exemplary(c) and not _is_among(c, explained) for c in cubes):
+            if any(
+                c.size == size and is_exemplary(c) and not _is_among(c, explained) for c in cubes
+            ):
                 sizes, explained = [*sizes, size], cubes
     return tuple(sorted(sizes))
 
@@ -54,7 +56,9 @@ def _suggestions(sight: Sight) -> Iterator[float]:
 def _votes(sight: Sight) -> Iterator[tuple[float, float]]:
     """A top on the table is as high as its cube. Higher up, only its width tells the size."""
     step = tops.step_for(sight, SMALLEST)
-    members, ends = tops.level_patches(tops.raised_points(sight, step), 0.8 * SMALLEST, 1.2 * sight.tolerance)
+    members, ends = tops.level_patches(
+        tops.raised_points(sight, step), 0.8 * SMALLEST, 1.2 * sight.tolerance
+    )
     # The level test takes a rim off each patch, and so does a camera's blur.
     rim = sight.pixel * (2 * step + 4 * sight.smoothed)
     for patch in np.split(members, ends[:-1]):
@@ -76,7 +80,9 @@ def _corrected(sight: Sight, size: float, others: Sequence[float]) -> float:
     """From the width of the cubes found, and their height where that agrees. 0 if there are none."""
     for _ in range(2):
         cubes = cubes_in(sight, [*others, size])
-        measures = [_measured(sight, cube) for cube in cubes if cube.size == size and cube.top_measured]
+        measures = [
+            _measured(sight, cube) for cube in cubes if cube.size == size and cube.top_measured
+        ]
         if not measures:
             return 0.0
         size = round(float(np.median(measures)) * 2, 3) / 2
@@ -87,7 +93,7 @@ def _measured(sight: Sight, cube: Cube) -> float:
     assert cube.edges is not None
     width = cube.size * (1 + 2 * outline_of(cube.edges)[2])
     levels = cube.floor / cube.size + 1
-    height = (cube.top - cube.ground + 0.002 * sight.smoothed) / levels
+    height = (cube.top - cube.ground + 0.001 * sight.smoothed) / levels
     if abs(levels - round(levels)) > 0.01 or abs(height / width - 1) > 0.2:
         return width
     return (2 * height + width) / 3 if sight.smoothed and levels < 1.5 else height
@@ -98,4 +104,7 @@ def _is_new(size: float, sizes: Sequence[float]) -> bool:
 
 
 def _is_among(cube: Cube, others: list[Cube]) -> bool:
-    return any(abs(cube.top - other.top) < cube.size / 2 and other.covers(cube.x, cube.y) for other in others)
+    return any(
+        abs(cube.top - other.top) < cube.size / 2 and other.covers(cube.x, cube.y)
+        for other in others
+    )

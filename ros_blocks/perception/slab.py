@@ -18,15 +18,26 @@ _SKIN = 0.26
 
 
 @kernel
-def neighbours(cubes: np.ndarray, x: float, y: float, top: float, size: float, reach: float) -> np.ndarray:
+def neighbours(
+    cubes: np.ndarray, x: float, y: float, top: float, size: float, reach: float
+) -> np.ndarray:
     """The cubes that share the slab near a place: x, y, half size, cosine and sine of each."""
     near = np.empty((len(cubes), 5))
     count = 0
     for k in range(len(cubes)):
         other = cubes[k, 3]
         shared = min(top, cubes[k, 2]) - max(top - size, cubes[k, 2] - other)
-        if shared > 0.3 * min(size, other) and math.hypot(cubes[k, 0] - x, cubes[k, 1] - y) < reach + other:
-            terms = (cubes[k, 0], cubes[k, 1], other / 2, math.cos(cubes[k, 4]), math.sin(cubes[k, 4]))
+        if (
+            shared > 0.3 * min(size, other)
+            and math.hypot(cubes[k, 0] - x, cubes[k, 1] - y) < reach + other
+        ):
+            terms = (
+                cubes[k, 0],
+                cubes[k, 1],
+                other / 2,
+                math.cos(cubes[k, 4]),
+                math.sin(cubes[k, 4]),
+            )
             for column in range(5):
                 near[count, column] = terms[column]
             count += 1
@@ -43,7 +54,10 @@ def evidence(
     """
     for k in range(len(near)):
         dx, dy = x - near[k, 0], y - near[k, 1]
-        if max(abs(dx * near[k, 3] + dy * near[k, 4]), abs(dy * near[k, 3] - dx * near[k, 4])) < near[k, 2]:
+        if (
+            max(abs(dx * near[k, 3] + dy * near[k, 4]), abs(dy * near[k, 3] - dx * near[k, 4]))
+            < near[k, 2]
+        ):
             return -1.0, TAKEN, -1, -1
     solid = empty = 0
     height, row, column = stopped_at(sight, x, y, top)
@@ -59,7 +73,9 @@ def evidence(
         height, side_row, side_column = stopped_at(sight, x, y, z)
         if height < z:
             empty += 1
-        elif height < top - sight.tolerance and (height - z) * range_ < _SKIN * size * (sight.eye[2] - z):
+        elif height < top - sight.tolerance and (height - z) * range_ < _SKIN * size * (
+            sight.eye[2] - z
+        ):
             solid += 1
             if kind != TOP:
                 kind, row, column = SIDE, side_row, side_column

@@ -48,5 +48,7 @@ class Stillness:
 
 def _differ(one: np.ndarray, other: np.ndarray) -> bool:
     """Edges flicker by a cell, so each map is compared with the other's neighbourhood."""
-    risen = (one - cv2.dilate(other, _NEIGHBOURHOOD) > _RISE) | (other - cv2.dilate(one, _NEIGHBOURHOOD) > _RISE)
+    risen = (one - cv2.dilate(other, _NEIGHBOURHOOD) > _RISE) | (
+        other - cv2.dilate(one, _NEIGHBOURHOOD) > _RISE
+    )
     return int(risen.sum()) >= _CELLS

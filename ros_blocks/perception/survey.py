@@ -9,7 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ros_blocks.errors import PerceptionError
-from ros_blocks.perception.camera import Camera, Sample, eye_from_shadows, made_up_camera, native_camera
+from ros_blocks.perception.camera import (
+    Camera,
+    Sample,
+    eye_from_shadows,
+    made_up_camera,
+    native_camera,
+)
 from ros_blocks.perception.planes import Patch, find_patches
 from ros_blocks.perception.sight import Sight, look
 from ros_blocks.perception.table import Agreement, Table, away_from_speaker
@@ -40,24 +46,31 @@ class Survey:
         sample = Sample.of(cloud, _CHECK_POINTS)
         if len(sample.points) == 0:
             return False
-        if self.camera.native and not (cloud.points.shape[:2] == self.camera.shape and self.camera.fits(sample)):
+        if self.camera.native and not (
+            cloud.points.shape[:2] == self.camera.shape and self.camera.fits(sample)
+        ):
             return False
         return _agreement(self.table, sample, cloud_pose).is_like(self.agreement)
 
 
-def surveys(cloud: Cloud, cloud_pose: Pose, settings: Settings, last: Survey | None) -> Iterator[Survey]:
+def surveys(
+    cloud: Cloud, cloud_pose: Pose, settings: Settings, last: Survey | None
+) -> Iterator[Survey]:
     """One for each surface that could be the table, the likeliest first."""
     sample = Sample.of(cloud, _SURVEY_POINTS * (3 if settings.workspace else 1))
     if len(sample.points) == 0:
         raise PerceptionError("the cloud is empty: it holds no valid point")
     points = _within(cloud_pose.apply(sample.points), settings.workspace)
     if len(points) == 0:
-        raise PerceptionError("no point of the cloud is within the workspace; check its bounds and frame")
+        raise PerceptionError(
+            "no point of the cloud is within the workspace; check its bounds and frame"
+        )
     native = native_camera(cloud, sample)
     origin = cloud_pose.apply(native.eye if native else (0, 0, 0))
     z_axis = cloud_pose.rotation.apply([0, 0, 1])
     patches = [
-        _facing_up(patch, points, origin, None if native else z_axis) for patch in find_patches(points)
+        _facing_up(patch, points, origin, None if native else z_axis)
+        for patch in find_patches(points)
     ]
     if not patches:
         hint = "; is the cloud in metres?" if np.median(np.abs(points).max(1)) > 50 else ""
@@ -70,10 +83,24 @@ def surveys(cloud: Cloud, cloud_pose: Pose, settings: Settings, last: Survey | N
             eye = (cloud_pose.inverse() @ patch.pose).apply(eye)
             camera = made_up_camera(eye, sample)
             x_axis = cloud_pose.rotation.apply([1, 0, 0])
-            is_base_frame = abs(patch.pose.rotation.apply([0, 0, 1]) @ z_axis) > 0.9 and np.linalg.norm(eye) > 1e-3
+            is_base_frame = (
+                abs(patch.pose.rotation.apply([0, 0, 1]) @ z_axis) > 0.9
+                and np.linalg.norm(eye) > 1e-3
+            )
             away = x_axis if is_base_frame else None
-        table = _table(patch, points, away_from_speaker(patch, camera, cloud_pose, settings.viewpoint, away), cloud_pose, last)
-        yield Survey(table, camera, cloud_pose, _agreement(table, Sample.of(cloud, _CHECK_POINTS), cloud_pose))
+        table = _table(
+            patch,
+            points,
+            away_from_speaker(patch, camera, cloud_pose, settings.viewpoint, away),
+            cloud_pose,
+            last,
+        )
+        yield Survey(
+            table,
+            camera,
+            cloud_pose,
+            _agreement(table, Sample.of(cloud, _CHECK_POINTS), cloud_pose),
+        )
 
 
 def _agreement(table: Table, sample: Sample, cloud_pose: Pose) -> Agreement:
@@ -87,7 +114,9 @@ def _within(points: np.ndarray, workspace: tuple[float, ...]) -> np.ndarray:
     return points
 
 
-def _facing_up(patch: Patch, points: np.ndarray, origin: np.ndarray, z_axis: np.ndarray | None) -> Patch:
+def _facing_up(
+    patch: Patch, points: np.ndarray, origin: np.ndarray, z_axis: np.ndarray | None
+) -> Patch:
     """Up is towards the camera. Given `z_axis`, the origin may be a robot's base instead."""
     if patch.pose.inverse().apply(origin)[2] < 0:
         patch = patch.flipped()
@@ -110,10 +139,15 @@ def _likeliest_first(patches: list[Patch], points: np.ndarray, origin: np.ndarra
     return sorted(contenders, key=lambda patch: -shares[patch])
 
 
-def _table(patch: Patch, points: np.ndarray, away: np.ndarray, cloud_pose: Pose, last: Survey | None) -> Table:
+def _table(
+    patch: Patch, points: np.ndarray, away: np.ndarray, cloud_pose: Pose, last: Survey | None
+) -> Table:
     """A camera on the wrist sees the same table from elsewhere, and the speaker stays put."""
     known = np.zeros((0, 3))
-    if last is not None and np.abs(patch.pose.inverse().apply(last.table.corners)[:, 2]).max() < 0.012:
+    if (
+        last is not None
+        and np.abs(patch.pose.inverse().apply(last.table.corners)[:, 2]).max() < 0.012
+    ):
         moved = last.cloud_pose.inverse() @ cloud_pose
         if math.hypot(*moved.position) > 0.005 or moved.rotation.magnitude() > 0.01:
             away, known = last.table.pose.rotation.apply([1, 0, 0]), last.table.corners

@@ -97,7 +97,9 @@ class Agreement:
         )
 
 
-def away_from_speaker(patch: Patch, camera: Camera, cloud_pose: Pose, viewpoint: str, assumed: np.ndarray | None) -> np.ndarray:
+def away_from_speaker(
+    patch: Patch, camera: Camera, cloud_pose: Pose, viewpoint: str, assumed: np.ndarray | None
+) -> np.ndarray:
     """The table frame's x axis, roughly, in the output frame.
 
     `assumed` stands for the camera's heading where the cloud no longer tells it.
@@ -108,10 +110,14 @@ def away_from_speaker(patch: Patch, camera: Camera, cloud_pose: Pose, viewpoint:
         away = centre - up * (centre @ up)
         # A robot that stands at the middle of its table faces along its own x.
         ahead = np.array([1.0, 0, 0])
-        if np.linalg.norm(away) < 0.05 or away @ ahead > np.linalg.norm(away) * math.cos(math.pi / 4):
+        if np.linalg.norm(away) < 0.05 or away @ ahead > np.linalg.norm(away) * math.cos(
+            math.pi / 4
+        ):
             away = ahead
         if np.linalg.norm(np.cross(up, away)) < 1e-3:
-            raise PerceptionError(f"viewpoint {viewpoint} needs target_frame to be the robot's base")
+            raise PerceptionError(
+                f"viewpoint {viewpoint} needs target_frame to be the robot's base"
+            )
         return away if viewpoint == "robot" else -away
     forward, image_up = cloud_pose.rotation.apply([camera.forward, camera.image_up])
     away = image_up if -forward @ up > math.cos(_LOOKING_DOWN) else forward
@@ -123,7 +129,9 @@ def _ground(points: np.ndarray, outline: np.ndarray, cell: float) -> np.ndarray:
     """A smooth height map. It reaches a little past the outline, for cubes at the very edge."""
     low = points[:, :2].min(0)
     cells = ((points[:, :2] - low) / cell).astype(int)
-    medians = ndimage.gaussian_filter(filled(cell_medians(cells, points[:, 2], tuple(cells.max(0) + 1))), 0.8)
+    medians = ndimage.gaussian_filter(
+        filled(cell_medians(cells, points[:, 2], tuple(cells.max(0) + 1))), 0.8
+    )
     shape = (np.ptp(outline, axis=0) / GROUND_CELL).astype(int) + 10
     centres = (np.indices(shape).transpose(1, 2, 0) + 0.5 - shape / 2) * GROUND_CELL
     at = ((centres - low) / cell - 0.5).transpose(2, 0, 1)

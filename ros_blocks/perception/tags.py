@@ -31,9 +31,13 @@ class TagReader:
     """Looks only for the tags that the catalogue lists, and only near cubes."""
 
     def __init__(self, catalogue: Sequence[Entry]) -> None:
-        self._listed = {(entry.tag_family, entry.tag) for entry in catalogue if entry.tag is not None}
+        self._listed = {
+            (entry.tag_family, entry.tag) for entry in catalogue if entry.tag is not None
+        }
         families = sorted({family for family, _ in self._listed})
-        self._detectors = {family: cv2.aruco.ArucoDetector(dictionary_of(family)) for family in families}
+        self._detectors = {
+            family: cv2.aruco.ArucoDetector(dictionary_of(family)) for family in families
+        }
 
     def read(self, sight: Sight, cubes: np.ndarray) -> list[Tag | None]:
         if not self._listed or sight.colours.size == 0:
@@ -44,7 +48,9 @@ class TagReader:
         corners = cubes[index, :3] + _CORNERS * cubes[index, 3]
         seen = np.column_stack([corners, np.ones(8)]) @ np.reshape(sight.projection, (3, 4)).T
         pixels = seen[:, :2] / seen[:, 2:]
-        (left, top), (right, bottom) = np.array([pixels.min(0), pixels.max(0) + 1]).clip(0).astype(int)
+        (left, top), (right, bottom) = (
+            np.array([pixels.min(0), pixels.max(0) + 1]).clip(0).astype(int)
+        )
         crop = sight.colours[top:bottom, left:right]
         if min(crop.shape[:2]) < 12:
             return None
@@ -53,9 +59,17 @@ class TagReader:
         grey = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
         for family, detector in self._detectors.items():
             outlines, ids, _ = detector.detectMarkers(grey)
-            for outline, tag in zip(outlines, () if ids is None else ids.ravel().tolist(), strict=True):
-                column, row = (outline.reshape(4, 2).mean(0) / scale + (left, top)).astype(int).tolist()
-                owners = [k for k in range(len(cubes)) if cube_hit(sight, cubes[k : k + 1], row, column, 0, 0.0) == 0]
+            for outline, tag in zip(
+                outlines, () if ids is None else ids.ravel().tolist(), strict=True
+            ):
+                column, row = (
+                    (outline.reshape(4, 2).mean(0) / scale + (left, top)).astype(int).tolist()
+                )
+                owners = [
+                    k
+                    for k in range(len(cubes))
+                    if cube_hit(sight, cubes[k : k + 1], row, column, 0, 0.0) == 0
+                ]
                 if (family, tag) in self._listed and owners == [index]:
                     return family, tag
         return None

@@ -25,7 +25,12 @@ def raised_points(sight: Sight, step: int) -> np.ndarray:
         for j in range(columns):
             row, column = i * step, j * step
             height = sight.heights[row, column]
-            four = (height + sight.heights[row + 1, column] + sight.heights[row, column + 1] + sight.heights[row + 1, column + 1]) / 4
+            four = (
+                height
+                + sight.heights[row + 1, column]
+                + sight.heights[row, column + 1]
+                + sight.heights[row + 1, column + 1]
+            ) / 4
             if abs(four - height) < sight.tolerance:
                 height = four
             if not height < sight.eye[2] - 0.05:
@@ -50,14 +55,20 @@ def _is_level(points: np.ndarray, i: int, j: int, di: int, dj: int) -> bool:
 
 
 @kernel
-def level_patches(points: np.ndarray, lowest: float, thickness: float) -> tuple[np.ndarray, np.ndarray]:
+def level_patches(
+    points: np.ndarray, lowest: float, thickness: float
+) -> tuple[np.ndarray, np.ndarray]:
     """The x, y and height of level points, patch by patch, and the index at which each patch ends."""
     rows, columns, _ = points.shape
     waiting = np.zeros((rows, columns), np.bool_)
     count = 0
     for i in range(1, rows - 1):
         for j in range(1, columns - 1):
-            if points[i, j, 3] > lowest and _is_level(points, i, j, 1, 0) and _is_level(points, i, j, 0, 1):
+            if (
+                points[i, j, 3] > lowest
+                and _is_level(points, i, j, 1, 0)
+                and _is_level(points, i, j, 0, 1)
+            ):
                 waiting[i, j] = True
                 count += 1
     queue = np.empty((count, 2), np.int64)
@@ -107,7 +118,9 @@ def spots_of(members: np.ndarray, ends: np.ndarray, size: float) -> np.ndarray:
         sums = np.zeros((along * across, 5))
         for k in range(start, end):
             x, y = members[k, 0], members[k, 1]
-            part = int((x - low_x) / (high_x - low_x) * along) * across + int((y - low_y) / (high_y - low_y) * across)
+            part = int((x - low_x) / (high_x - low_x) * along) * across + int(
+                (y - low_y) / (high_y - low_y) * across
+            )
             for column, term in enumerate((x, y, members[k, 2], x * x + y * y, 1.0)):
                 sums[part, column] += term
         for part in range(len(sums)):

@@ -79,9 +79,13 @@ class Tracker:
         matches |= _assign(np.reshape(costs, (len(missing), len(new))), missing, new)
         moved = [_follow(track, sighting, now) for track, sighting in matches.items()]
         matched = {id(sighting) for sighting in matches.values()}
-        self._tracks = [track for track in self._tracks if track.present or now - track.found_at < _MEMORY]
+        self._tracks = [
+            track for track in self._tracks if track.present or now - track.found_at < _MEMORY
+        ]
         self._tracks += [
-            Track(next(self._ids), s.cube, s.paint, s.tag, s.cube, now) for s in new if id(s) not in matched
+            Track(next(self._ids), s.cube, s.paint, s.tag, s.cube, now)
+            for s in new
+            if id(s) not in matched
         ]
         self._drop_floating([track for track in self.present if track.found_at != now])
         return any(moved) or before != set(self.present)
@@ -134,9 +138,13 @@ def _unlike(track: Track, sighting: Sighting) -> float:
     return unlikeness(track.paint, sighting.paint)
 
 
-def _assign(costs: np.ndarray, tracks: list[Track], sightings: Sequence[Sighting]) -> dict[Track, Sighting]:
+def _assign(
+    costs: np.ndarray, tracks: list[Track], sightings: Sequence[Sighting]
+) -> dict[Track, Sighting]:
     pairs = zip(*linear_sum_assignment(costs), strict=True)
-    return {tracks[row]: sightings[column] for row, column in pairs if costs[row, column] < _NO_MATCH}
+    return {
+        tracks[row]: sightings[column] for row, column in pairs if costs[row, column] < _NO_MATCH
+    }
 
 
 def _follow(track: Track, sighting: Sighting, now: float) -> bool:
@@ -149,7 +157,10 @@ def _follow(track: Track, sighting: Sighting, now: float) -> bool:
     track.cube = cube = replace(cube, yaw=last.yaw + cube_yaw(cube.yaw - last.yaw))
     # Once named from its top, a cube keeps that colour when only a dim side shows.
     if sighting.paint and (track.paint is None or cube.inspection.top > 0.2):
-        red, green, blue = (a + 0.25 * (b - a) for a, b in zip(track.paint or sighting.paint, sighting.paint, strict=True))
+        red, green, blue = (
+            a + 0.25 * (b - a)
+            for a, b in zip(track.paint or sighting.paint, sighting.paint, strict=True)
+        )
         track.paint = red, green, blue
     # A tag that cannot be read now may be another cube's, if this one has jumped.
     track.tag = sighting.tag or (track.tag if in_place else None)

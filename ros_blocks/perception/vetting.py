@@ -42,11 +42,18 @@ def is_cube(sight: Sight, cube: Cube, on_table: bool) -> bool:
 def is_exemplary(cube: Cube) -> bool:
     """Plain enough to be the only evidence for a size, or for a table."""
     rays = cube.inspection
-    return cube.edges is not None and rays.seen > 0.8 and rays.through < 0.06 and outline_of(cube.edges)[0] < 0.05
+    return (
+        cube.edges is not None
+        and rays.seen > 0.8
+        and rays.through < 0.06
+        and outline_of(cube.edges)[0] < 0.05
+    )
 
 
 @kernel
-def _blur(sight: Sight, x: float, y: float, top: float, size: float, yaw: float, ground: float) -> float:
+def _blur(
+    sight: Sight, x: float, y: float, top: float, size: float, yaw: float, ground: float
+) -> float:
     """The width of the slope at its sharpest edge, in sizes. A camera that blurs also rounds."""
     fewest = 20
     for side in range(4):
@@ -83,13 +90,17 @@ def without_lookalikes(sight: Sight, cubes: list[Cube], heights: Heights) -> lis
     suspects = cubes
     while suspects:
         rows = rows_of(cubes)
-        dropped = [c for c in suspects if c.edges is not None and _is_part(sight, cubes, rows, c, heights)]
+        dropped = [
+            c for c in suspects if c.edges is not None and _is_part(sight, cubes, rows, c, heights)
+        ]
         cubes = [cube for cube in cubes if cube not in dropped]
         suspects = [cube for cube in cubes if any(cube.is_near(other) for other in dropped)]
     return cubes
 
 
-def _is_part(sight: Sight, cubes: list[Cube], rows: np.ndarray, cube: Cube, heights: Heights) -> bool:
+def _is_part(
+    sight: Sight, cubes: list[Cube], rows: np.ndarray, cube: Cube, heights: Heights
+) -> bool:
     runs_on, seamless, stretched, crowded = _surroundings(sight, rows, *cube.row)
     if cube.inspection.behind_cubes + cube.inspection.behind_others > 0.1:
         cube.inspection = inspect(sight, rows, *cube.row)
@@ -102,9 +113,16 @@ def _is_part(sight: Sight, cubes: list[Cube], rows: np.ndarray, cube: Cube, heig
         return True
     attached = _attached(sight, rows, *cube.row, cube.ground)
     rays = cube.inspection
-    flawed = rays.through + rays.missing / 2 + outline_of(cube.edges)[0] + cube.unevenness / cube.size
+    flawed = (
+        rays.through + rays.missing / 2 + outline_of(cube.edges)[0] + cube.unevenness / cube.size
+    )
     if heights.on_table(cube):
-        return crowded > 0.4 or hidden > 0.3 or flawed + hidden > 0.5 or (attached > 0.12 and flawed > 0.2)
+        return (
+            crowded > 0.4
+            or hidden > 0.3
+            or flawed + hidden > 0.5
+            or (attached > 0.12 and flawed > 0.2)
+        )
     held_by_a_seen_cube = any(other.edges is not None and cube.rests_on(other) for other in cubes)
     if attached > 0.06 and (flawed > 0.15 or not held_by_a_seen_cube):
         return True
@@ -113,16 +131,30 @@ def _is_part(sight: Sight, cubes: list[Cube], rows: np.ndarray, cube: Cube, heig
 
 @kernel
 def _attached(
-    sight: Sight, cubes: np.ndarray, x: float, y: float, top: float, size: float, yaw: float, ground: float
+    sight: Sight,
+    cubes: np.ndarray,
+    x: float,
+    y: float,
+    top: float,
+    size: float,
+    yaw: float,
+    ground: float,
 ) -> float:
     """The share of the surroundings taken by tall things that are no cubes, above all of its colour."""
     _, middle_row, middle_column = stopped_at(sight, x, y, top)
     attached = 0.0
     for probe in range(48):
         reach, angle = (1.0 + 0.3 * (probe % 3)) * size, yaw + probe * math.pi / 24
-        height, row, column = stopped_at(sight, x + reach * math.cos(angle), y + reach * math.sin(angle), top)
-        if abs(height - top) < 0.5 * (top - ground) and cube_hit(sight, cubes, row, column, 0, 0.15) < 0:
-            attached += 1.0 if colour_step(sight, row, column, middle_row, middle_column) < 1.2 else 0.3
+        height, row, column = stopped_at(
+            sight, x + reach * math.cos(angle), y + reach * math.sin(angle), top
+        )
+        if (
+            abs(height - top) < 0.5 * (top - ground)
+            and cube_hit(sight, cubes, row, column, 0, 0.15) < 0
+        ):
+            attached += (
+                1.0 if colour_step(sight, row, column, middle_row, middle_column) < 1.2 else 0.3
+            )
     return attached / 48
 
 
@@ -141,7 +173,9 @@ def _surroundings(
         cos, sin = math.cos(yaw + side * math.pi / 2), math.sin(yaw + side * math.pi / 2)
         for probe in range(_PROBES_PER_SIDE):
             n, t = (0.5 + _NEIGHBOUR) * size, ((probe + 0.5) / _PROBES_PER_SIDE - 0.5) * size * 0.9
-            height, row, column = stopped_at(sight, x + n * cos - t * sin, y + n * sin + t * cos, top)
+            height, row, column = stopped_at(
+                sight, x + n * cos - t * sin, y + n * sin + t * cos, top
+            )
             if not height > top - max(sight.tolerance, 0.2 * size):
                 continue
             px, py = place_of(sight, row, column, height)
@@ -157,22 +191,37 @@ def _surroundings(
                 sharpest = 0.0
                 for step in range(8):
                     n = (0.3 + 0.05 * step) * size
-                    between, r, c = stopped_at(sight, x + n * cos - t * sin, y + n * sin + t * cos, top)
+                    between, r, c = stopped_at(
+                        sight, x + n * cos - t * sin, y + n * sin + t * cos, top
+                    )
                     dips = not between > top - sight.tolerance
                     sharpest = max(sharpest, 1.0 if dips else colour_step(sight, row, column, r, c))
                 seamless += sharpest < 0.5
-                gap = (cubes[other, 0] - x) * cos + (cubes[other, 1] - y) * sin - (size + cubes[other, 3]) / 2
-                stretched += sharpest < 0.5 and gap > max(0.1 * size, 2.5 * sight.pixel) and sight.colours.size > 0
+                gap = (
+                    (cubes[other, 0] - x) * cos
+                    + (cubes[other, 1] - y) * sin
+                    - (size + cubes[other, 3]) / 2
+                )
+                stretched += (
+                    sharpest < 0.5
+                    and gap > max(0.1 * size, 2.5 * sight.pixel)
+                    and sight.colours.size > 0
+                )
     count = 4 * _PROBES_PER_SIDE
     return runs_on / count, seamless / count, stretched / count, crowded / count
 
 
 @kernel
-def is_hemmed_in(sight: Sight, cubes: np.ndarray, x: float, y: float, top: float, size: float) -> bool:
+def is_hemmed_in(
+    sight: Sight, cubes: np.ndarray, x: float, y: float, top: float, size: float
+) -> bool:
     """A quick test that spares searching most of an arm: higher things that are no cubes stand close."""
     crowded = 0
     for probe in range(12):
-        px, py = x + 0.75 * size * math.cos(probe * math.pi / 6), y + 0.75 * size * math.sin(probe * math.pi / 6)
+        px, py = (
+            x + 0.75 * size * math.cos(probe * math.pi / 6),
+            y + 0.75 * size * math.sin(probe * math.pi / 6),
+        )
         height, row, column = stopped_at(sight, px, py, top)
         crowded += height > top + 0.35 * size and cube_hit(sight, cubes, row, column, 0, 0.1) < 0
     return crowded >= 4

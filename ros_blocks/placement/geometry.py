@@ -100,7 +100,9 @@ def land(batch: Batch, source: Tensor, places: Tensor, ceiling: Tensor) -> Landi
     gap_x, gap_y = dx.abs(), dy.abs()
     across = torch.maximum(gap_x, gap_y)
     tops = (batch.position[..., 2] + batch.size / 2)[:, None]
-    beneath = (across < 1 - _SIDE_BY_SIDE) & (tops < ceiling[..., None]) & ~batch.flat[:, None, None]
+    beneath = (
+        (across < 1 - _SIDE_BY_SIDE) & (tops < ceiling[..., None]) & ~batch.flat[:, None, None]
+    )
     floor = (beneath * tops).amax(2)
     height = floor + size / 2
 
@@ -159,7 +161,9 @@ def agreement(offset: Tensor, wishes: Tensor) -> Tensor:
         (1 - 2 * (x.abs() - y.abs()).abs()).clamp_(min=0),
     ]
     total = (torch.stack(trends, 2) * weights[..., None]).sum(2)
-    for value, curve, (first, step, knots) in zip((x, y, z, distance), curves, _CURVES, strict=True):
+    for value, curve, (first, step, knots) in zip(
+        (x, y, z, distance), curves, _CURVES, strict=True
+    ):
         along = ((value - first) / step).clamp_(0, knots - 1.001)
         knot = along.long()
         total = total + torch.lerp(curve.gather(2, knot), curve.gather(2, knot + 1), along - knot)

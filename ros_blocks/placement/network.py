@@ -77,7 +77,9 @@ class BlockAttention(nn.Module):
         # Written out: torch's fused attention is several times slower to train on a CPU.
         asked = self.word_query(self.word_norm(blocks)).unflatten(-1, (_HEADS, -1)).transpose(1, 2)
         scores = asked @ reading.keys.transpose(2, 3) / math.sqrt(width)
-        heard = scores.masked_fill(~reading.is_word[:, None, None], _NEVER).softmax(-1) @ reading.values
+        heard = (
+            scores.masked_fill(~reading.is_word[:, None, None], _NEVER).softmax(-1) @ reading.values
+        )
         blocks = blocks + self.dropout(self.word_merge(heard.transpose(1, 2).flatten(2)))
 
         projected = self.project(self.block_norm(blocks)).unflatten(-1, (_HEADS, -1))
@@ -85,7 +87,9 @@ class BlockAttention(nn.Module):
         scores = torch.einsum("bihd,bjhd->bihj", query, key) / math.sqrt(width)
         scores = scores + sought @ reading.pairs.transpose(2, 3)
         weights = scores.masked_fill(~present[:, None, None], _NEVER).softmax(-1)
-        seen = torch.cat([torch.einsum("bihj,bjhd->bihd", weights, value), weights @ reading.pairs], -1)
+        seen = torch.cat(
+            [torch.einsum("bihj,bjhd->bihd", weights, value), weights @ reading.pairs], -1
+        )
         blocks = blocks + self.dropout(self.merge(seen.flatten(2)))
         return blocks + self.dropout(self.think(self.last_norm(blocks)))
 
@@ -124,9 +128,7 @@ class OperationBasisNetwork(nn.Module):
         super().__init__()
         self.embedding = WordEmbedding(vocabulary, width)
         self.word_context = nn.Linear(3, width)
-        self.encoder = nn.LSTM(
-            width, width, num_layers=2, bidirectional=True, batch_first=True
-        )
+        self.encoder = nn.LSTM(width, width, num_layers=2, bidirectional=True, batch_first=True)
         self.dropout = SharedDropout(2 * dropout)
         self.word_states = nn.Linear(2 * width, 2 * width)
         self.sentence_start = nn.Linear(2 * width, width)
@@ -172,8 +174,15 @@ class OperationBasisNetwork(nn.Module):
         states, _ = self.encoder(self.dropout(vectors) + self.word_context(torch.stack(flags, -1)))
         states = self.dropout(states)
         sentence = states.masked_fill(~is_word[..., None], -1).amax(1, keepdim=True)
-        mentioned = batch.mentions @ states / batch.mentions.sum(2, keepdim=True).clamp(min=1).sqrt()
-        keys, values = self.word_states(states).unflatten(-1, (2, _HEADS, -1)).permute(2, 0, 3, 1, 4).contiguous()
+        mentioned = (
+            batch.mentions @ states / batch.mentions.sum(2, keepdim=True).clamp(min=1).sqrt()
+        )
+        keys, values = (
+            self.word_states(states)
+            .unflatten(-1, (2, _HEADS, -1))
+            .permute(2, 0, 3, 1, 4)
+            .contiguous()
+        )
         reading = Reading(keys, values, is_word, geometry.pair_features(batch).to(keys.dtype))
         start = self.block_start(torch.cat([mentioned, geometry.block_features(batch)], -1))
         blocks = self.before_source(start + self.sentence_start(sentence), reading, batch.present)
@@ -183,7 +192,9 @@ class OperationBasisNetwork(nn.Module):
     def propose(self, batch: Batch, encoding: Encoding, source: Tensor) -> Candidates:
         """The places where the block in row `source` (B,) may go."""
         is_source = torch.arange(batch.size.shape[1], device=source.device) == source[:, None]
-        seen_from_source = torch.cat([take(encoding.reading.pairs, source), is_source[..., None]], -1)
+        seen_from_source = torch.cat(
+            [take(encoding.reading.pairs, source), is_source[..., None]], -1
+        )
         blocks = encoding.blocks + self.from_source(seen_from_source)
         for layer in self.after_source:
             blocks = layer(blocks, encoding.reading, batch.present)
@@ -221,7 +232,13 @@ class OperationBasisNetwork(nn.Module):
 
         yaw_wish, free_yaw = self.yaw_head(moved).split([YAW_CHOICES, 1], -1)
         square = torch.zeros_like(own_yaw)
-        yaws = [own_yaw, neighbour_yaw, square, square + math.pi / 4, square + free_yaw[..., 0].float()]
+        yaws = [
+            own_yaw,
+            neighbour_yaw,
+            square,
+            square + math.pi / 4,
+            square + free_yaw[..., 0].float(),
+        ]
         return Candidates(
             position=torch.cat([places, landing.position[..., 2:]], -1),
             log_weight=(logits + agreement + fit)[..., 0].log_softmax(1),
@@ -247,7 +264,9 @@ class OperationBasisNetwork(nn.Module):
         step = contact * torch.where(flat, self.flat_spacing, 1.0)[:, None]
         places = centres[:, :, None] + step[..., None, None] * (self.basis + 0.1 * residual.float())
         ceiling = (level[..., None] + sizes[..., None] * self.headroom)[..., None]
-        return torch.cat([places, logit + prior[..., None, None], spread, ceiling], -1).flatten(1, 2)
+        return torch.cat([places, logit + prior[..., None, None], spread, ceiling], -1).flatten(
+            1, 2
+        )
 
     def _apply_pair_operations(
         self, states: Tensor, centres: Tensor, prior: Tensor, level: Tensor
@@ -271,4 +290,6 @@ class OperationBasisNetwork(nn.Module):
         outputs = self.table_head(moved[:, 0]).unflatten(-1, (-1, 4))
         residual, logit, spread = outputs.split([2, 1, 1], -1)
         places = half_extent.new_tensor(_TABLE_PLACES) * (half_extent[:, None] - 1)
-        return torch.cat([places + 0.1 * residual.float(), logit, spread, torch.full_like(logit, 0.25)], -1)
+        return torch.cat(
+            [places + 0.1 * residual.float(), logit, spread, torch.full_like(logit, 0.25)], -1
+        )

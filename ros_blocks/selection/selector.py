@@ -54,10 +54,7 @@ class ObjectSelector:
         scores[-1] = absent_below
         if forms:
             vectors = self._tensor(np.stack([embed(form) for _, form, _ in forms]))
-            fit = [
-                weight * (form == name or (is_slip_of(name, form)))
-                for _, form, weight in forms
-            ]
+            fit = [weight * (form == name or (is_slip_of(name, form))) for _, form, weight in forms]
             likeness = (vectors @ self._tensor(embed(name))) * self._tensor(fit)
             rows = self._tensor([row for row, _, _ in forms])
             scores = scores.scatter_reduce(0, rows, likeness, "amax")

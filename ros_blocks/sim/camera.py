@@ -95,7 +95,9 @@ class SimulatedCamera:
     def _rays(self) -> np.ndarray:
         rows, columns = np.indices((self.height, self.width))
         across, down = columns - (self.width - 1) / 2, rows - (self.height - 1) / 2
-        return np.dstack([across / self.focal_length, down / self.focal_length, np.ones(rows.shape)])
+        return np.dstack(
+            [across / self.focal_length, down / self.focal_length, np.ones(rows.shape)]
+        )
 
     def _window(self, solid: Solid, axes: np.ndarray) -> tuple[slice, slice]:
         corners = np.array(list(itertools.product((-0.5, 0.5), repeat=3))) * solid.size
@@ -122,5 +124,7 @@ def _hit(origin: np.ndarray, rays: np.ndarray, shape: str) -> tuple[np.ndarray, 
             leave[..., :curved] = ((-b + root) / a)[..., None]
         distance, face = enter.max(-1), enter.argmax(-1)[..., None]
         axis = np.arange(3)
-        normals = (origin + rays * distance[..., None]) * np.where(face < curved, axis < curved, axis == face)
+        normals = (origin + rays * distance[..., None]) * np.where(
+            face < curved, axis < curved, axis == face
+        )
         return np.where((distance > 0) & (distance <= leave.min(-1)), distance, np.inf), normals

@@ -92,7 +92,9 @@ def _order(place: str, rng: random.Random) -> str:
     return rng.choice(phrases.ORDERS).replace("$P", place)
 
 
-def _offset(a: Block, b: Block, direction: tuple[int, int], steps: float) -> tuple[float, float, float]:
+def _offset(
+    a: Block, b: Block, direction: tuple[int, int], steps: float
+) -> tuple[float, float, float]:
     length = steps * (a.size + b.size) / 2
     return b.position[0] + direction[0] * length, b.position[1] + direction[1] * length, a.size / 2
 
@@ -164,5 +166,7 @@ def _bridge(scene: Scene, rng: random.Random, spacing: float) -> Order:
 def _onto_itself(scene: Scene, rng: random.Random, _spacing: float) -> Order:
     """A block placed by itself stays, which the planner then refuses."""
     a = scene.blocks[0]
-    place = rng.choice([phrases.ON, phrases.ON, phrases.NEXT_TO, *list(phrases.BESIDE.values())[:4]])
+    place = rng.choice(
+        [phrases.ON, phrases.ON, phrases.NEXT_TO, *list(phrases.BESIDE.values())[:4]]
+    )
     return _order(place.replace("$B", "$A"), rng), scene, a.position, a.yaw

@@ -87,7 +87,9 @@ def fit(network: Network, course: Course[Network, Item], checkpoint: Path) -> Ne
                 for mean, latest in zip(averaged.parameters(), network.parameters(), strict=True):
                     mean.lerp_(latest, max(0.001, 10 / (steps + 10)))
         state.save(checkpoint, epoch + 1)
-        print(f"{title}: loss {total / len(batches):.3f}; {course.score(averaged)}", file=sys.stderr)
+        print(
+            f"{title}: loss {total / len(batches):.3f}; {course.score(averaged)}", file=sys.stderr
+        )
     return averaged
 
 
@@ -112,7 +114,9 @@ class _State:
 
     def save(self, path: Path, epochs_done: int) -> None:
         groups = {"network": self.network.state_dict(), "averaged": self.averaged.state_dict()}
-        groups |= {str(row): moments for row, moments in self.optimiser.state_dict()["state"].items()}
+        groups |= {
+            str(row): moments for row, moments in self.optimiser.state_dict()["state"].items()
+        }
         tensors = {
             f"{group}/{name}": tensor.detach().cpu().contiguous()
             for group, members in groups.items()

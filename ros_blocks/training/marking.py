@@ -17,9 +17,7 @@ _COUNTED = frozenset(
     "blocks boxes cubes squares unit units degree degrees inch inches cm empty open full whole "
     "more sided high stories levels % th rd nd st".split()
 )
-_LOOK_LIKE_NAMES = frozenset(
-    "bend bent breaking cake come heighten kind kinds shelf".split()
-)
+_LOOK_LIKE_NAMES = frozenset("bend bent breaking cake come heighten kind kinds shelf".split())
 
 
 def mark_names(example: Example) -> Sentence:

@@ -25,7 +25,9 @@ OPENING = (
     "{|||||||||please|please|now|ok|okay ,|next ,|robot ,|hey robot|alright ,|first ,|and now|just|"
     "go ahead and|kindly|carefully|gently|good . now|thanks , now|hi ,|finally ,|let's|try to}"
 )
-CLOSING = "{||||.|.|.|.|.|please|, please .|for me|for me please|now|, thanks|. thank you|carefully}"
+CLOSING = (
+    "{||||.|.|.|.|.|please|, please .|for me|for me please|now|, thanks|. thank you|carefully}"
+)
 
 ORDERS = (
     *[f"{_PUT} $A $P"] * 8,
@@ -67,7 +69,10 @@ BESIDE = {
         (away, left): f"{{{{|diagonally}} {depth} and {{|to the}} {side} of $B|"
         f"{{|diagonally}} to the {side} {{|of}} and {depth} {'of' * (away < 0)} $B|"
         f"{{at|to|on}} the {corner} {side} {{|corner}} of $B}}"
-        for away, depth, corner in ((1, "behind", "{back|far|rear}"), (-1, "in front", "{front|near}"))
+        for away, depth, corner in (
+            (1, "behind", "{back|far|rear}"),
+            (-1, "in front", "{front|near}"),
+        )
         for left, side in ((1, "left"), (-1, "right"))
     },
 }
@@ -81,7 +86,9 @@ STACKING_ORDERS = (
     "{cover|top|cap} $B with $A",
     "{put|stack|place} $A over $B",
 )
-NEXT_TO = "{next to|next to|beside|right next to|alongside|adjacent to|up against|by|close to|near} $B"
+NEXT_TO = (
+    "{next to|next to|beside|right next to|alongside|adjacent to|up against|by|close to|near} $B"
+)
 BETWEEN = (
     "{between|between|in between|halfway between|midway between|in the middle of|"
     "in the {gap|space} between|right between} $B and $C"

@@ -53,4 +53,6 @@ def placement_loss(network: OperationBasisNetwork, lessons: Sequence[Lesson]) ->
     reach = (batch.position - target[:, None, :3]).norm(dim=-1)
     close = -2 * (reach - 1.2).clamp(min=0) * ~batch.named
     argument = -(candidates.argument_logits.log_softmax(1) + close).logsumexp(1)
-    return (place + 0.5 * yaw + 0.3 * argument).mean() + cross_entropy(encoding.source_logits, source)
+    return (place + 0.5 * yaw + 0.3 * argument).mean() + cross_entropy(
+        encoding.source_logits, source
+    )

@@ -30,7 +30,13 @@ _QUALIFIERS = {
     Tag.NEAR: "near nearer nearest closer closest front",
     Tag.FAR: "far farther farthest further furthest back rear",
 }
-_PLACES = (*phrases.BESIDE.values(), *[phrases.ON] * 6, phrases.NEXT_TO, phrases.BETWEEN, phrases.CENTRE)
+_PLACES = (
+    *phrases.BESIDE.values(),
+    *[phrases.ON] * 6,
+    phrases.NEXT_TO,
+    phrases.BETWEEN,
+    phrases.CENTRE,
+)
 _PATTERNS = {
     Action.ROTATE: phrases.ROTATIONS,
     Action.STOP: phrases.STOPS,
@@ -85,7 +91,9 @@ def generated_sentence(action: Action, rng: random.Random) -> Sentence:
     elif action is Action.SEVERAL_MOVES and rng.random() < 0.6:
         moved, other = rng.choice(["CD", "CA", "DB", "BC"])
         second = rng.choice(phrases.ORDERS[:11]).replace("$P", rng.choice(_PLACES))
-        second = second.replace("$B", rng.choice(["it", "$#", "$#", "$#"])).replace("$A", f"${moved}")
+        second = second.replace("$B", rng.choice(["it", "$#", "$#", "$#"])).replace(
+            "$A", f"${moved}"
+        )
         pattern = f"{random_order(rng)[0]} {phrases.JOINTS} {second.replace('#', other)}"
     elif action is Action.NOT_AN_ORDER and rng.random() < 0.08:
         pool = [_made_up(rng), _made_up(rng), rng.choice(phrases.THINGS), "$A", "$B", "the", "on"]
@@ -119,7 +127,9 @@ def renamed_lesson(sentence: Sentence, action: Action, rng: random.Random) -> Le
             tags = rng.sample(list(_QUALIFIERS), rng.choice([1, 1, 1, 1, 2]))
             if before != "the":
                 tags = [rng.choice([Tag.SMALL, Tag.LARGE])]
-            name = replace(name, qualifiers=tuple((rng.choice(_QUALIFIERS[t].split()), t) for t in tags))
+            name = replace(
+                name, qualifiers=tuple((rng.choice(_QUALIFIERS[t].split()), t) for t in tags)
+            )
         parts.append(name)
     return lesson_of(tuple(parts), seen, action)
 
@@ -143,16 +153,28 @@ def _number(rng: random.Random) -> str:
 
 def _code(rng: random.Random) -> str:
     letter = rng.choice(string.ascii_lowercase)
-    return rng.choice([letter, letter, f"{letter}{rng.randrange(20)}", f"{_thing(rng)} {letter}", f"{_thing(rng)} {rng.randrange(9)}"])
+    return rng.choice(
+        [
+            letter,
+            letter,
+            f"{letter}{rng.randrange(20)}",
+            f"{_thing(rng)} {letter}",
+            f"{_thing(rng)} {rng.randrange(9)}",
+        ]
+    )
 
 
 def _pair(rng: random.Random) -> str:
     if rng.random() < 0.4:
         return expand("{light|dark|pale|bright|deep} ", rng) + _colour(rng)
-    return " ".join(rng.choice([_thing, _thing, _made_up])(rng) for _ in range(rng.choice([2, 2, 3])))
+    return " ".join(
+        rng.choice([_thing, _thing, _made_up])(rng) for _ in range(rng.choice([2, 2, 3]))
+    )
 
 
-def reader_outputs(reader: Reader, lessons: Sequence[Lesson]) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+def reader_outputs(
+    reader: Reader, lessons: Sequence[Lesson]
+) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """Action logits and their answers, then tag logits and theirs, with -1 on padding."""
     device = reader.action_head.weight.device
     length = max(len(lesson.words) for lesson in lessons)

@@ -76,7 +76,9 @@ def train_placement(corpus: Corpus, recipe: Recipe, out: Path, device: torch.dev
     human = [placement_lessons.lesson_of(*pair) for pair in corpus.train]
     flat = [lesson for lesson in human if lesson.question.flat]
     stacking = [lesson for lesson in human if not lesson.question.flat]
-    dev = {v: [placement_lessons.lesson_of(*pair) for pair in pairs] for v, pairs in corpus.dev.items()}
+    dev = {
+        v: [placement_lessons.lesson_of(*pair) for pair in pairs] for v, pairs in corpus.dev.items()
+    }
     rng = random.Random(recipe.seed)
     sample = [placement_lessons.generated_lesson(rng) for _ in range(len(human) // 2)]
     vocabulary = _vocabulary((lesson.question.words for lesson in human + sample), at_least=3)
@@ -171,24 +173,28 @@ def _checkpoint(out: Path, name: str) -> Path:
     return out / "checkpoints" / f"{name}.safetensors"
 
 
-def _placement_score(
-    networks: Sequence[OperationBasisNetwork], lessons: Sequence[Lesson]
-) -> str:
+def _placement_score(networks: Sequence[OperationBasisNetwork], lessons: Sequence[Lesson]) -> str:
     right, errors = [], []
     rng = random.Random(0)
-    for batch in batches_by_length(list(lessons), lambda lesson: len(lesson.question.words), 64, rng):
+    for batch in batches_by_length(
+        list(lessons), lambda lesson: len(lesson.question.words), 64, rng
+    ):
         questions = Batch.of([lesson.question for lesson in batch], networks[0].basis.device)
         answers = answer(networks, questions)
         right += list(answers.source.cpu().numpy() == [lesson.source for lesson in batch])
         misses = answers.position.cpu().numpy() - [lesson.target[:3] for lesson in batch]
         errors += list(np.linalg.norm(misses, axis=1))
-    return f"source {np.mean(right):.1%}, mean {np.mean(errors):.3f}, median {np.median(errors):.3f}"
+    return (
+        f"source {np.mean(right):.1%}, mean {np.mean(errors):.3f}, median {np.median(errors):.3f}"
+    )
 
 
 @torch.inference_mode()
 def _reader_score(reader: Reader, lessons: Sequence[reader_lessons.Lesson]) -> str:
     as_moves = as_marked = 0
-    for batch in batches_by_length(list(lessons), lambda lesson: len(lesson.words), 64, random.Random(0)):
+    for batch in batches_by_length(
+        list(lessons), lambda lesson: len(lesson.words), 64, random.Random(0)
+    ):
         action_logits, actions, tag_logits, tags = reader_lessons.reader_outputs(reader, batch)
         as_moves += int((action_logits.argmax(1) == actions).sum())
         as_marked += int(((tag_logits.argmax(2) == tags) | (tags < 0)).all(1).sum())
@@ -196,7 +202,13 @@ def _reader_score(reader: Reader, lessons: Sequence[reader_lessons.Lesson]) -> s
 
 
 def _publish(
-    out: Path, name: str, model: torch.nn.Module, arguments: dict, recipe: Recipe, data: str, scores: str
+    out: Path,
+    name: str,
+    model: torch.nn.Module,
+    arguments: dict,
+    recipe: Recipe,
+    data: str,
+    scores: str,
 ) -> None:
     save_weights(out / f"{name}.safetensors", model, arguments)
     card = _CARD.format(

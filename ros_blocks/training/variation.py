@@ -40,15 +40,22 @@ _NO_SIDEWAYS_MIRROR = re.compile(
     r"|(counter|anti) clock|upright|\b(o clock|[lcjsz] shape)"
 )
 _NO_DEPTH_MIRROR = re.compile(
-    _SHAPES + r"|\b(near|far|furth|clos(er|est)|toward|away from (you|me|us|the)|you|me\b|my\b|view|camera"
+    _SHAPES
+    + r"|\b(near|far|furth|clos(er|est)|toward|away from (you|me|us|the)|you|me\b|my\b|view|camera"
     r"|forward|backward|rear|beyond|past|high|lowest|(top|bottom|upper|lower|north|south)[a-z]+most"
     r"|topmost|bottommost|northern|southern|infront|atop|over\b|ahead|(pick|lin|mat|lift)\w* (it )?up|up against"
     r"|(put|set|lay|place) (it )?down|rotat|turn|spin|twist|[ns][ew]\b)"
 )
-_ON_TOP = re.compile(r"\b(on|onto|to) (the )?top( of)?\b(?! (left|right|side|edge|corner|half|row))")
-_ANY_DIRECTION = re.compile(r"\b(rows?|columns?|horizontal\w*|vertical\w*|sides?|next|beside|across)\b")
+_ON_TOP = re.compile(
+    r"\b(on|onto|to) (the )?top( of)?\b(?! (left|right|side|edge|corner|half|row))"
+)
+_ANY_DIRECTION = re.compile(
+    r"\b(rows?|columns?|horizontal\w*|vertical\w*|sides?|next|beside|across)\b"
+)
 _ABOUT_THE_TABLE = frozenset("center centre middle board table grid screen field area".split())
-_AMOUNTS = re.compile(r"\b(\d|one|two|three|four|five|six|seven|eight|nine|ten|half|spaces?|slight|bit\b|nudge)")
+_AMOUNTS = re.compile(
+    r"\b(\d|one|two|three|four|five|six|seven|eight|nine|ten|half|spaces?|slight|bit\b|nudge)"
+)
 
 
 def varied(lesson: Lesson, rng: random.Random) -> Lesson:
@@ -57,7 +64,9 @@ def varied(lesson: Lesson, rng: random.Random) -> Lesson:
         if rng.random() < 0.5:
             lesson = mirror(lesson)
     lesson = _reshuffled(lesson, np.random.default_rng(rng.getrandbits(32)))
-    words = tuple(word if word == BLOCK_WORD else noisy(word, rng) for word in lesson.question.words)
+    words = tuple(
+        word if word == BLOCK_WORD else noisy(word, rng) for word in lesson.question.words
+    )
     return replace(lesson, question=replace(lesson.question, words=words))
 
 
@@ -67,7 +76,9 @@ def _with_blocks(lesson: Lesson, order: list[int], signs: list[int]) -> Lesson:
     blocks = lesson.question.blocks[:, [*order, 2, 3, 4]] * np.array([x, y, z, 1, yaw], np.float32)
     half_x, half_y = (lesson.question.half_extent[axis] for axis in order)
     question = replace(lesson.question, blocks=blocks, half_extent=(half_x, half_y))
-    return Lesson(question, lesson.source, lesson.target[[*order, 2, 3]] * np.array(signs, np.float32))
+    return Lesson(
+        question, lesson.source, lesson.target[[*order, 2, 3]] * np.array(signs, np.float32)
+    )
 
 
 def _mirrored_sideways(lesson: Lesson) -> Lesson:
@@ -75,31 +86,48 @@ def _mirrored_sideways(lesson: Lesson) -> Lesson:
     if _NO_SIDEWAYS_MIRROR.search(" ".join(words)):
         return lesson
     words = tuple(_SIDEWAYS_WORD.sub(lambda side: _SIDEWAYS[side[0]], word) for word in words)
-    return _with_blocks(replace(lesson, question=replace(lesson.question, words=words)), [0, 1], [1, -1, 1, -1])
+    return _with_blocks(
+        replace(lesson, question=replace(lesson.question, words=words)), [0, 1], [1, -1, 1, -1]
+    )
 
 
 def _mirrored_in_depth(lesson: Lesson) -> Lesson:
     question = lesson.question
     text = " ".join(question.words)
-    heights = [lesson.target[2], *(question.blocks[row, 2] for row in question.links if row != UNLINKED)]
+    heights = [
+        lesson.target[2],
+        *(question.blocks[row, 2] for row in question.links if row != UNLINKED),
+    ]
     flat = max(heights) < 0.9
-    if _NO_DEPTH_MIRROR.search(text) or (not flat and _UPWARDS.keys() & set(_ON_TOP.sub("", text).split())):
+    if _NO_DEPTH_MIRROR.search(text) or (
+        not flat and _UPWARDS.keys() & set(_ON_TOP.sub("", text).split())
+    ):
         return lesson
     words = _swapped(text, _DEPTHWAYS | _UPWARDS if flat else _DEPTHWAYS)
-    rows = (row for word, row in zip(question.words, question.links, strict=True) if word == BLOCK_WORD)
+    rows = (
+        row for word, row in zip(question.words, question.links, strict=True) if word == BLOCK_WORD
+    )
     links = tuple(next(rows) if word == BLOCK_WORD else UNLINKED for word in words)
-    return _with_blocks(replace(lesson, question=replace(question, words=words, links=links)), [0, 1], [-1, 1, 1, -1])
+    return _with_blocks(
+        replace(lesson, question=replace(question, words=words, links=links)),
+        [0, 1],
+        [-1, 1, 1, -1],
+    )
 
 
 def _swapped(text: str, opposites: Mapping[str, str]) -> tuple[str, ...]:
-    return tuple(re.sub(r"in front of|\w+", lambda word: opposites.get(word[0], word[0]), text).split())
+    return tuple(
+        re.sub(r"in front of|\w+", lambda word: opposites.get(word[0], word[0]), text).split()
+    )
 
 
 def _transposed(lesson: Lesson) -> Lesson:
     """Only for sentences that name no direction across the table."""
     text = " ".join(lesson.question.words)
     rest = _ON_TOP.sub("", text) if lesson.target[2] > 0.9 else text
-    directed = _SIDEWAYS_WORD.search(text) or _NO_DEPTH_MIRROR.search(text) or _ANY_DIRECTION.search(text)
+    directed = (
+        _SIDEWAYS_WORD.search(text) or _NO_DEPTH_MIRROR.search(text) or _ANY_DIRECTION.search(text)
+    )
     if directed or (_UPWARDS.keys() | _DEPTHWAYS.keys()) & set(rest.split()):
         return lesson
     return _with_blocks(lesson, [1, 0], [1, 1, 1, -1])
@@ -113,11 +141,17 @@ def _reshuffled(lesson: Lesson, rng: np.random.Generator) -> Lesson:
     kept = np.ones(len(blocks), bool)
     if named[lesson.source]:
         apart = np.abs(blocks[:, None, :2] - blocks[:, :2]).max(2) + 9 * np.eye(len(blocks))
-        idle = ~named & (np.abs(blocks[:, :2] - target[:2]).max(1) > 2.6) & (apart[:, named].min(1) > 1.6)
+        idle = (
+            ~named
+            & (np.abs(blocks[:, :2] - target[:2]).max(1) > 2.6)
+            & (apart[:, named].min(1) > 1.6)
+        )
         alone = apart.min(1) > 1.3
         moved = blocks[:, :2] + rng.normal(0, 1.0, (len(blocks), 2)) * (idle & alone)[:, None]
         if alone[lesson.source] and not _AMOUNTS.search(" ".join(question.words)):
-            moved[lesson.source] = target[:2] + (moved[lesson.source] - target[:2]) * rng.uniform(0.6, 1.4, 2)
+            moved[lesson.source] = target[:2] + (moved[lesson.source] - target[:2]) * rng.uniform(
+                0.6, 1.4, 2
+            )
         free = (np.abs(moved[:, None] - moved).max(2) + 9 * np.eye(len(blocks))).min(1) > 1.3
         free &= np.abs(moved - target[:2]).max(1) > 1.5
         blocks[free, :2] = moved[free]
@@ -130,7 +164,9 @@ def _reshuffled(lesson: Lesson, rng: np.random.Generator) -> Lesson:
         blocks += rng.normal(size=blocks.shape) * (0.02, 0.02, 0.01, 0, 0.015)
     row_of = np.cumsum(kept) - 1
     links = tuple(row if row == UNLINKED else int(row_of[row]) for row in question.links)
-    return Lesson(replace(question, blocks=blocks[kept], links=links), int(row_of[lesson.source]), target)
+    return Lesson(
+        replace(question, blocks=blocks[kept], links=links), int(row_of[lesson.source]), target
+    )
 
 
 def noisy(word: str, rng: random.Random) -> str:
@@ -146,4 +182,6 @@ def misspelt(word: str, rng: random.Random) -> str:
         return word
     at = rng.randrange(1, len(word) - 1)
     a, b = word[at : at + 2]
-    return word[:at] + rng.choice([b, a, a + a + b, b + a, rng.choice("aeioust") + b]) + word[at + 2 :]
+    return (
+        word[:at] + rng.choice([b, a, a + a + b, b + a, rng.choice("aeioust") + b]) + word[at + 2 :]
+    )

@@ -11,7 +11,10 @@ from ros_blocks.errors import InputError
 from ros_blocks.world.colours import COLOURS
 
 TAG_FAMILIES = {
-    **{f"apriltag_{code}": count for code, count in (("16h5", 30), ("25h9", 35), ("36h10", 2320), ("36h11", 587))},
+    **{
+        f"apriltag_{code}": count
+        for code, count in (("16h5", 30), ("25h9", 35), ("36h10", 2320), ("36h11", 587))
+    },
     **{f"aruco_{bits}x{bits}": 1000 for bits in (4, 5, 6, 7)},
     "aruco_original": 1024,
 }
@@ -87,5 +90,7 @@ def _colour(value: Any, name: str) -> str | tuple[int, int, int]:
         red, green, blue = bytes.fromhex(word[1:])
         return red, green, blue
     if word not in COLOURS:
-        raise InputError(f'{name} must be [red, green, blue], "#rrggbb" or one of {", ".join(COLOURS)}')
+        raise InputError(
+            f'{name} must be [red, green, blue], "#rrggbb" or one of {", ".join(COLOURS)}'
+        )
     return word

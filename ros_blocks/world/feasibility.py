@@ -20,6 +20,8 @@ _GRAZING = 0.06
 _BALANCE_MARGIN = 0.1
 # A support lower than the highest by more than this carries nothing.
 _LEVEL_SUPPORTS = 0.08
+# In metres. What hangs higher than this over a block, as a resting arm does, is not in the way.
+_HAND_ROOM = 0.15
 
 
 def _directions(count: int) -> np.ndarray:
@@ -37,18 +39,29 @@ def check_pick(scene: Scene, block: Block) -> None:
     """Refuses a block that has anything on it, or over it."""
     over: list[Block | Obstacle] = [
         *(b for b in scene.blocks if b.bottom > block.top - _SAME_LEVEL * block.size),
-        *(o for o in scene.obstacles if o.top > block.top + _SAME_LEVEL * block.size),
+        *(o for o in scene.obstacles if _looms(o, block.top + _SAME_LEVEL * block.size, block.top)),
     ]
     gaps = Footprints.of(over).gaps([block.position], block.size, block.yaw)[0]
     for thing, gap in zip(over, gaps, strict=True):
         if isinstance(thing, Block) and gap < -_GRAZING * block.size:
             raise Refusal(
-                Status.INFEASIBLE, f"{block.name} is covered by {thing.name}. Move {thing.name} first."
+                Status.INFEASIBLE,
+                f"{block.name} is covered by {thing.name}. Move {thing.name} first.",
             )
         if gap < -0.3 * block.size:
             raise Refusal(
-                Status.INFEASIBLE, f"{block.name} is covered by something that is no block. Clear it."
+                Status.INFEASIBLE,
+                f"{block.name} is covered by something that is no block. Clear it.",
             )
+
+
+def check_seen(scene: Scene, block: Block) -> None:
+    """Refuses a block that is only remembered. One that holds up another is surely there."""
+    if block.inferred and not any(resting_on(other, [block]) for other in scene.blocks):
+        raise Refusal(
+            Status.INFEASIBLE,
+            f"{block.name} is hidden, so it may have moved. Clear the camera's view of it.",
+        )
 
 
 def settle(scene: Scene, wanted: Block, clearance: float) -> Block:
@@ -69,7 +82,7 @@ def settle(scene: Scene, wanted: Block, clearance: float) -> Block:
     # The hand comes from above, so whatever hangs over the place is in the way too.
     in_the_way: list[Block | Obstacle] = [
         *(block for block in others if block.top > floor + _LEVEL_SUPPORTS * wanted.size),
-        *(obstacle for obstacle in scene.obstacles if obstacle.top > floor),
+        *(obstacle for obstacle in scene.obstacles if _looms(obstacle, floor, wanted.top)),
     ]
     footprints = Footprints.of(in_the_way)
     places = np.array(wanted.position[:2]) + _NUDGES * wanted.size
@@ -80,7 +93,9 @@ def settle(scene: Scene, wanted: Block, clearance: float) -> Block:
         for some in np.array_split(allowed, len(allowed) // 64 + 1):
             held = some[_balanced(some, wanted.size, yaw, supports)] if supports else some
             if len(held):
-                return replace(wanted, position=vector((*held[0], floor + wanted.size / 2)), yaw=yaw)
+                return replace(
+                    wanted, position=vector((*held[0], floor + wanted.size / 2)), yaw=yaw
+                )
     raise Refusal(Status.INFEASIBLE, _why_not(scene, wanted, in_the_way, clearance))
 
 
@@ -89,6 +104,10 @@ def resting_on(block: Block, others: list[Block]) -> list[Block]:
     level = [b for b in others if abs(b.top - block.bottom) < _SAME_LEVEL * block.size]
     gaps = Footprints.of(level).gaps([block.position], block.size, block.yaw)[0]
     return [level[row] for row in np.argsort(gaps, kind="stable") if gaps[row] < 0]
+
+
+def _looms(obstacle: Obstacle, floor: float, top: float) -> bool:
+    return obstacle.top > floor and obstacle.top - obstacle.size[2] < top + _HAND_ROOM
 
 
 def _supports(wanted: Block, others: list[Block]) -> list[Block]:

@@ -28,7 +28,8 @@ class IdTensor:
         depth, width = scene.extent()
         smallest = min((block.size for block in scene.blocks), default=max(depth, width))
         rows, columns = (
-            max(_CELLS, math.ceil(_CELLS_PER_BLOCK * length / smallest)) for length in (depth, width)
+            max(_CELLS, math.ceil(_CELLS_PER_BLOCK * length / smallest))
+            for length in (depth, width)
         )
         thickness = smallest if scene.blocks else depth / rows
         tallest = max((block.top for block in scene.blocks), default=0)
@@ -65,4 +66,6 @@ class IdTensor:
             if block.id not in present:
                 free = np.argwhere(self.ids == 0)
                 centres = (free[:, [1, 2, 0]] + 0.5) * self.cell + self.corner
-                self.ids[tuple(free[np.linalg.norm(centres - block.position, axis=1).argmin()])] = block.id
+                self.ids[tuple(free[np.linalg.norm(centres - block.position, axis=1).argmin()])] = (
+                    block.id
+                )

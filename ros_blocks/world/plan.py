@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any
 
@@ -69,6 +69,9 @@ class Plan:
     @property
     def ok(self) -> bool:
         return self.status is Status.OK
+
+    def refused(self, refusal: Refusal) -> Plan:
+        return replace(self, status=refusal.status, message=str(refusal), moves=())
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -136,6 +136,11 @@ class Scene:
         )
         return 2 * half, 2 * half
 
+    def estimate_note(self) -> str:
+        """Tells the user that the sizes are estimates, if they are."""
+        sizes = " and ".join(f"{size:g}" for size in self.estimated_sizes)
+        return sizes and f"block_size is estimated as {sizes} m; give it for better accuracy."
+
     def block(self, block_id: int) -> Block | None:
         return next((block for block in self.blocks if block.id == block_id), None)
 

@@ -60,7 +60,13 @@ class TransformBuffer:
         if not valid or parent == child:
             return
         link = self._links.get(child)
-        if link is None or static or link.static or link.parent != parent or stamp < link.stamps[-1] - HISTORY:
+        if (
+            link is None
+            or static
+            or link.static
+            or link.parent != parent
+            or stamp < link.stamps[-1] - HISTORY
+        ):
             link = self._links[child] = _Link(parent, static)
         place = bisect.bisect_right(link.stamps, stamp)
         link.stamps.insert(place, stamp)

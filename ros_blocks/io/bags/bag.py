@@ -48,6 +48,9 @@ class Bag:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._scratch.cleanup()
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
@@ -66,6 +69,13 @@ class Bag:
         except Exception as error:
             # The generated decoders pass on whatever struct or NumPy raises.
             raise InputError(f"a message on {record.topic} is no valid {topic.type}") from error
+
+    def as_cdr(self, record: Record) -> bytes:
+        """The message as ROS 2 sends it."""
+        topic = self.topics[record.topic]
+        if topic.encoding != "ros1":
+            return bytes(record.data)
+        return bytes(typestore("ros1").ros1_to_cdr(record.data, topic.type))
 
     def named(self, message_type: str) -> list[str]:
         """The topics of a type that can be decoded."""
@@ -90,7 +100,9 @@ class Bag:
                 return SqliteStorage(path)
             if start.startswith(b"#ROSBAG"):
                 return Ros1Storage(path)
-            raise InputError("it is no MCAP, sqlite3 or ROS 1 bag" if start else "the file is empty")
+            raise InputError(
+                "it is no MCAP, sqlite3 or ROS 1 bag" if start else "the file is empty"
+            )
 
     def _unpack_file(self, path: Path) -> Path:
         unpacked = Path(self._scratch.name) / path.stem

@@ -141,7 +141,9 @@ def _unpacked(chunk: memoryview) -> memoryview:
     if size > _LARGEST_CHUNK:
         raise ValueError(f"a chunk claims {size:,} bytes")
     if compression == "zstd":
-        data = memoryview(zstandard.ZstdDecompressor().stream_reader(data, read_across_frames=True).read(size))
+        data = memoryview(
+            zstandard.ZstdDecompressor().stream_reader(data, read_across_frames=True).read(size)
+        )
     elif compression == "lz4":
         data = memoryview(lz4.frame.LZ4FrameDecompressor().decompress(data, size))
     elif compression:

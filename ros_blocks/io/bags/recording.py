@@ -115,14 +115,23 @@ def _camera_topics(bag: Bag, settings: Settings) -> dict[str, str]:
     if not depths:
         raise InputError(f"{bag.path} has no PointCloud2 and no depth Image; {bag.listing()}")
     aligned = [name for name in depths if "aligned" in name or "registered" in name]
-    depth = _choose(bag, depths if settings.depth_image else aligned or depths, settings.depth_image, "depth_image")
+    depth = _choose(
+        bag,
+        depths if settings.depth_image else aligned or depths,
+        settings.depth_image,
+        "depth_image",
+    )
     infos = bag.named(INFO)
     beside = [name for name in infos if name.rpartition("/")[0] == depth.rpartition("/")[0]]
-    info = _choose(bag, infos if settings.camera_info else beside or infos, settings.camera_info, "camera_info")
+    info = _choose(
+        bag, infos if settings.camera_info else beside or infos, settings.camera_info, "camera_info"
+    )
     topics = {"depth_image": depth, "camera_info": info}
     colours = [name for name in images if name != depth]
     if not settings.color_image:
-        colours = [name for name in colours if name not in depths and ("colo" in name or "rgb" in name)]
+        colours = [
+            name for name in colours if name not in depths and ("colo" in name or "rgb" in name)
+        ]
     if colours or settings.color_image:
         topics["color_image"] = _choose(bag, colours, settings.color_image, "color_image")
     return topics
@@ -140,4 +149,6 @@ def _choose(bag: Bag, topics: list[str], given: str, setting: str) -> str:
     if fitting:
         flag = setting.replace("_", "-")
         raise InputError(f"{bag.path} has {' and '.join(fitting)}; choose one with --{flag}")
-    raise InputError(f"{bag.path} has no topic for {setting} {given}".rstrip() + f"; {bag.listing()}")
+    raise InputError(
+        f"{bag.path} has no topic for {setting} {given}".rstrip() + f"; {bag.listing()}"
+    )

@@ -37,7 +37,9 @@ class SqliteStorage:
             except sqlite3.Error as error:
                 self._warn(error)
 
-    def _index(self, database: sqlite3.Connection, wanted: list[int]) -> Iterator[tuple[int, int, int]]:
+    def _index(
+        self, database: sqlite3.Connection, wanted: list[int]
+    ) -> Iterator[tuple[int, int, int]]:
         query = f"SELECT timestamp, id, topic_id FROM messages WHERE topic_id IN ({','.join('?' * len(wanted))})"
         try:
             return database.execute(f"{query} ORDER BY timestamp, id", wanted)

@@ -30,7 +30,10 @@ def points_message(cloud: Cloud) -> Any:
         header=types["std_msgs/msg/Header"](stamp, cloud.frame_id),
         height=rows,
         width=columns,
-        fields=[types["sensor_msgs/msg/PointField"](name, 4 * place, _FLOAT32, 1) for place, name in enumerate(names)],
+        fields=[
+            types["sensor_msgs/msg/PointField"](name, 4 * place, _FLOAT32, 1)
+            for place, name in enumerate(names)
+        ],
         is_bigendian=False,
         point_step=16,
         row_step=16 * columns,

@@ -1,0 +1,92 @@
+"""Prints results for people or as JSON. Everything that is no result goes to standard error."""
+
+from __future__ import annotations
+
+import json
+import math
+import sys
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ros_blocks.world.plan import Plan
+    from ros_blocks.world.pose import Pose
+    from ros_blocks.world.scene import Scene
+
+
+def note(text: str) -> None:
+    print(f"ros-blocks: {_plain(text)}", file=sys.stderr)
+
+
+def print_json(data: Mapping[str, Any]) -> None:
+    print(json.dumps(data), flush=True)
+
+
+def print_scene(scene: Scene, as_json: bool) -> None:
+    if as_json:
+        print_json(scene.to_json())
+        return
+    depth, width = scene.extent()
+    print(
+        f"{len(scene.blocks)} blocks on a table of {depth:.2f} by {width:.2f} m, in frame {_plain(scene.frame_id)}"
+    )
+    for block in scene.blocks:
+        print(
+            f"{block.id:4}  {_plain(block.label):10} {1000 * block.size:4.0f} mm  at {_numbers(block.position)}  "
+            f"yaw {math.degrees(block.yaw):4.0f} deg{'  inferred' * block.inferred}"
+        )
+
+
+def print_plan(plan: Plan, poses: Sequence[tuple[Pose, Pose]], as_json: bool, **extra: Any) -> None:
+    """`poses` holds the tool's pick and target pose for each move."""
+    if as_json:
+        data = plan.to_json() | extra
+        for move, (pick, target) in zip(data["moves"], poses, strict=True):
+            move |= {"pick_pose": pick.to_json(), "target_pose": target.to_json()}
+        print_json(data)
+        return
+    print(f'"{_plain(plan.instruction[:200])}"\n  {plan.status.value}: {_plain(plan.message)}')
+    for move, pair in zip(plan.moves, poses, strict=True):
+        print(
+            f"  block {move.block} from {_numbers(move.start)} to {_numbers(move.to)}, confidence {move.confidence:.2f}"
+        )
+        for name, pose in zip(("pick_pose", "target_pose"), pair, strict=True):
+            print(
+                f"  {name:11} {_numbers(pose.position)} {_numbers(pose.orientation)} in {_plain(plan.frame_id)}"
+            )
+    sys.stdout.flush()
+
+
+def print_rows(rows: Sequence[Mapping[str, Any]], as_json: bool) -> None:
+    """A table, with a column for each of the first row's keys."""
+    if as_json:
+        for row in rows:
+            print_json(row)
+        return
+    lines = [
+        [key.replace("_", " ") for key in rows[0]],
+        *([_cell(row.get(key)) for key in rows[0]] for row in rows),
+    ]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print(
+            "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip()
+        )
+    print(flush=True)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return (
+        "" if value is None else _plain("; ".join(value) if isinstance(value, list) else str(value))
+    )
+
+
+def _numbers(numbers: Sequence[float]) -> str:
+    return f"({', '.join(f'{round(number, 3) + 0.0:6.3f}' for number in numbers)})"
+
+
+def _plain(text: str) -> str:
+    """One line, with no character that a terminal would obey."""
+    return "".join(c if c.isprintable() else " " if c.isspace() else repr(c)[1:-1] for c in text)

@@ -1,0 +1,208 @@
+"""The commands and their flags. A flag for each setting comes from its declaration."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from ros_blocks import __version__
+from ros_blocks.io.config import load_settings
+from ros_blocks.settings import CATALOGUE, NAMESPACE, SWITCH, Settings
+
+_FLAGGED = [setting for setting in fields(Settings) if setting.metadata["kind"] is not CATALOGUE]
+_INPUT = "a PCD, PLY or .npy cloud, a 16-bit depth PNG, a bag, or a Scene's JSON"
+
+
+def parse(arguments: Sequence[str]) -> Namespace:
+    parser = argparse.ArgumentParser(
+        "ros-blocks", description="Tell a robot arm where to put blocks."
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    commands = {}
+    for name, (summary, add_flags) in _COMMANDS.items():
+        command = commands[name] = subparsers.add_parser(name, help=summary, description=summary)
+        # Lets a list such as -0.3,0.3,-0.4,0.4 follow a flag.
+        command._negative_number_matcher = re.compile(r"^-\.?\d")
+        add_flags(command)
+        command.add_argument(
+            "--json", action="store_true", help="print JSON only, one object a line"
+        )
+        _add_settings(command)
+    arguments = list(arguments)
+    split = arguments.index("--ros-args") if "--ros-args" in arguments else len(arguments)
+    if not arguments or arguments[0] not in commands:
+        return parser.parse_args(arguments)
+    # Only a subcommand's own parser lets flags stand between its positional arguments.
+    start = Namespace(command=arguments[0], ros_arguments=arguments[split + 1 :])
+    return commands[arguments[0]].parse_intermixed_args(arguments[1:split], start)
+
+
+def given_settings(options: Namespace) -> dict[str, Any]:
+    """The settings that flags give, as text."""
+    given = {setting.name: getattr(options, setting.name) for setting in _FLAGGED}
+    return {
+        name: " ".join(v) if isinstance(v, list) else v
+        for name, v in given.items()
+        if v is not None
+    }
+
+
+def settings_of(options: Namespace) -> Settings:
+    settings = load_settings(options.config) if options.config else Settings()
+    settings = settings.changed(given_settings(options))
+    if settings.device == "cuda":
+        # Refused by every command alike, before any slow work.
+        from ros_blocks.models import choose_device
+
+        choose_device(settings.device)
+    return settings
+
+
+def _add_settings(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group("settings", "A flag overrides the config file.")
+    group.add_argument("--config", type=Path, metavar="FILE", help="a YAML file of settings")
+    for setting in _FLAGGED:
+        kind, flag = setting.metadata["kind"], f"--{setting.name.replace('_', '-')}"
+        meaning = setting.metadata["meaning"].replace("%", "%%")
+        if kind is SWITCH:
+            group.add_argument(flag, action=argparse.BooleanOptionalAction, help=meaning)
+        else:
+            action = "append" if kind.several else "store"
+            group.add_argument(
+                flag, action=action, metavar="X", help=f"{meaning} ({kind.described})"
+            )
+
+
+def _above_zero(kind: Callable[[str], float]) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not 0 < kind(text) < 1e9:
+            raise argparse.ArgumentTypeError(f"must be above zero, not {text}")
+        return kind(text)
+
+    return number
+
+
+def _namespace(text: str) -> str:
+    name = text.strip("/")
+    if name and not re.fullmatch(r"[A-Za-z_]\w*(/[A-Za-z_]\w*)*", name, re.ASCII):
+        raise argparse.ArgumentTypeError(f"{text!r} is no ROS name; use letters, digits, _ and /")
+    return f"/{name}"
+
+
+def _picture(command: argparse.ArgumentParser, default: Path | None = None) -> None:
+    command.add_argument(
+        "--picture", type=Path, default=default, metavar="FILE", help="draw it to a PNG or JPEG"
+    )
+
+
+def _images(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--color", type=Path, metavar="FILE", help="a depth image's colour image")
+    meaning = "a depth image's intrinsics (default: the camera.json beside it)"
+    command.add_argument("--camera", "--intrinsics", type=Path, metavar="FILE", help=meaning)
+    _picture(command)
+
+
+def _live(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--namespace", type=_namespace, default=NAMESPACE, help=f"default: {NAMESPACE}"
+    )
+
+
+def _up(command: argparse.ArgumentParser) -> None:
+    _live(command)
+    command.add_argument("--only", choices=("perception", "planner"), help="start just this node")
+    command.add_argument("--bag", type=Path, help="play this bag in place of a camera")
+    command.add_argument("--use-sim-time", action="store_true", help="follow /clock")
+
+
+def _say(command: argparse.ArgumentParser) -> None:
+    command.add_argument("text", nargs="+", metavar="TEXT", help="the instruction")
+    command.add_argument(
+        "--timeout", type=_above_zero(float), default=15, help="seconds to wait (default: 15)"
+    )
+    _live(command)
+    _picture(command)
+
+
+def _perceive(command: argparse.ArgumentParser) -> None:
+    command.add_argument("input", type=Path, metavar="INPUT", help=_INPUT)
+    _images(command)
+
+
+def _plan(command: argparse.ArgumentParser) -> None:
+    command.add_argument("input", type=Path, nargs="?", metavar="INPUT", help=_INPUT)
+    command.add_argument("text", nargs="*", metavar="TEXT", help="the instruction")
+    command.add_argument(
+        "--batch", type=Path, metavar="FILE", help='JSON Lines of "scene" and "instruction"'
+    )
+    command.add_argument(
+        "--force", action="store_true", help="for benchmarks: always one best-guess move"
+    )
+    _images(command)
+
+
+def _replay(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "bag", type=Path, metavar="BAG", help="a rosbag2 folder, a .db3 or .mcap, or a ROS 1 bag"
+    )
+    _picture(command)
+
+
+def _data(command: argparse.ArgumentParser) -> None:
+    meaning = "the folder that holds blocks/ and frames/ (default: $ROS_BLOCKS_DATA)"
+    command.add_argument("--data", type=Path, metavar="FOLDER", help=meaning)
+    command.add_argument(
+        "--limit", type=_above_zero(int), metavar="N", help="use only N examples, for a quick trial"
+    )
+
+
+def _train(command: argparse.ArgumentParser) -> None:
+    command.add_argument("model", nargs="?", choices=("placement", "reader"), default="placement")
+    _data(command)
+    command.add_argument(
+        "--out",
+        type=Path,
+        default=Path("runs/latest"),
+        metavar="FOLDER",
+        help="default: runs/latest",
+    )
+    command.add_argument(
+        "--epochs", type=_above_zero(int), metavar="N", help="default: as for the shipped weights"
+    )
+    command.add_argument(
+        "--members", type=_above_zero(int), default=1, metavar="N", help="networks in the ensemble"
+    )
+    command.add_argument("--seed", type=int, default=1, metavar="N")
+
+
+def _evaluate(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "part", nargs="?", choices=("placement", "perception"), default="placement"
+    )
+    _data(command)
+    command.add_argument(
+        "--split", choices=("dev", "test"), default="dev", help="for placement (default: dev)"
+    )
+    _picture(command)
+
+
+_COMMANDS: dict[str, tuple[str, Callable[[argparse.ArgumentParser], None]]] = {
+    "demo": (
+        "run the whole stack over ROS topics, with no hardware",
+        lambda c: _picture(c, Path("demo.png")),
+    ),
+    "up": ("start the nodes", _up),
+    "say": ("send an instruction to a running stack, and print the answer", _say),
+    "perceive": ("print the Scene of a cloud, or of every cloud in a bag", _perceive),
+    "plan": ("print the Plan for an instruction", _plan),
+    "replay": ("print a Plan for each instruction recorded in a bag", _replay),
+    "train": ("train a model on the Blocks data", _train),
+    "evaluate": ("score placement or perception", _evaluate),
+    "env": ("print the shell exports that stop DDS dropping clouds", lambda _: None),
+}

@@ -1,0 +1,33 @@
+"""`ros-blocks up`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from contextlib import suppress
+from typing import Any
+
+from ros_blocks.cli.output import note
+from ros_blocks.cli.parser import given_settings, settings_of
+from ros_blocks.nodes.processes import running_stack
+
+
+def run(options: Namespace) -> int:
+    settings_of(options)
+    nodes = [options.only] if options.only else ["perception", "planner"]
+    parameters = parameters_of(options) | {"use_sim_time": options.use_sim_time}
+    if options.bag:
+        nodes.append("player")
+        parameters["bag"] = str(options.bag.resolve())
+    note(f"starting {' and '.join(nodes)} under {options.namespace}; Ctrl-C stops")
+    with (
+        suppress(KeyboardInterrupt),
+        running_stack(nodes, options.namespace, parameters, options.ros_arguments) as stack,
+    ):
+        stack.wait()
+    return 0
+
+
+def parameters_of(options: Namespace) -> dict[str, Any]:
+    return given_settings(options) | (
+        {"config": str(options.config.expanduser().resolve())} if options.config else {}
+    )

@@ -1,0 +1,114 @@
+"""What our nodes share: settings from parameters, diagnostics, and a clean start and end."""
+
+from __future__ import annotations
+
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import fields
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.signals import SignalHandlerOptions
+
+from ros_blocks.errors import InputError
+from ros_blocks.io.config import load_settings
+from ros_blocks.settings import CATALOGUE, NAMESPACE, Settings
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+# Deep enough that a burst of instructions loses neither one of them nor an answer.
+EVERY_ONE = QoSProfile(depth=1000)
+OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+
+
+class BlocksNode(Node):
+    def __init__(self, name: str) -> None:
+        super().__init__(name, namespace=NAMESPACE)
+        self.settings = self._declare_settings()
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+
+    def now(self) -> float:
+        return self.get_clock().now().nanoseconds * 1e-9
+
+    def every(self, seconds: float, callback: Callable[[], None]) -> None:
+        """On the wall clock, so that faults are reported while simulated time stands still."""
+        self.create_timer(
+            seconds, callback, clock=rclpy.clock.Clock(clock_type=rclpy.clock.ClockType.STEADY_TIME)
+        )
+
+    def diagnose(
+        self, part: str, level: bytes, message: str, figures: Mapping[str, str] | None = None
+    ) -> None:
+        status = DiagnosticStatus(
+            level=level,
+            name=f"{self.get_fully_qualified_name()}: {part}",
+            message=message,
+            hardware_id=self.get_namespace(),
+            values=[KeyValue(key=key, value=value) for key, value in (figures or {}).items()],
+        )
+        array = DiagnosticArray(status=[status])
+        array.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(array)
+
+    def stop(self) -> None:
+        """Called before the node is destroyed, while it can still publish."""
+
+    def _declare_settings(self) -> Settings:
+        """A parameter overrides the config file, which overrides the default."""
+        config = self._declare("config", "", "A YAML file of settings.")
+        settings = load_settings(str(config)) if config else Settings()
+        given = {}
+        for setting in fields(Settings):
+            if setting.metadata["kind"] is not CATALOGUE:
+                value = getattr(settings, setting.name)
+                # ROS has no type for an empty list.
+                default = (list(value) or "") if isinstance(value, tuple) else value
+                given[setting.name] = self._declare(
+                    setting.name, default, setting.metadata["meaning"]
+                )
+        return settings.changed(given)
+
+    def _declare(self, name: str, default: object, meaning: str) -> object:
+        # Any type is let in, because Settings takes 2 for 2.0, and explains what it refuses.
+        descriptor = ParameterDescriptor(description=meaning, dynamic_typing=True, read_only=True)
+        value = self.declare_parameter(name, default, descriptor).value
+        return default if value is None else value
+
+
+@contextmanager
+def ros_running(arguments: list[str] | None = None) -> Iterator[None]:
+    """rclpy's own signal handlers would end the context before a node can withdraw its move."""
+    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        yield
+    finally:
+        rclpy.try_shutdown()
+
+
+def run(make_node: Callable[[], BlocksNode]) -> None:
+    """Spins a node until Ctrl-C or SIGTERM."""
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopping.set())
+    with ros_running():
+        try:
+            node = make_node()
+            executor = SingleThreadedExecutor()
+            executor.add_node(node)
+            try:
+                while not stopping.is_set():
+                    executor.spin_once(0.1)
+            finally:
+                node.stop()
+                executor.shutdown()
+                node.destroy_node()
+        except (InputError, InvalidTopicNameException) as error:
+            print(f"ros_blocks: {' '.join(str(error).split())}", file=sys.stderr)
+            sys.exit(2)

@@ -1,0 +1,122 @@
+"""RViz markers for the Scene and for the move under way."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+from geometry_msgs.msg import Vector3
+from scipy.spatial.transform import Rotation
+from std_msgs.msg import ColorRGBA, Header
+from visualization_msgs.msg import Marker, MarkerArray
+
+from ros_blocks.follower.follower import Order
+from ros_blocks.nodes.messages import point_message, pose_message
+from ros_blocks.world.colours import colour_of
+from ros_blocks.world.pose import Pose, Vector
+from ros_blocks.world.scene import Block, Obstacle, Scene
+
+_WHITE, _GREY = (255, 255, 255), (150, 150, 160)
+
+
+class SceneMarkers:
+    """Deletes the markers of things that have gone one by one, so that the planner's stay."""
+
+    def __init__(self) -> None:
+        self._shown: set[tuple[str, int]] = set()
+
+    def of(self, scene: Scene, header: Header) -> MarkerArray:
+        edge = _marker(header, "table", 0, Marker.LINE_STRIP, scene.table, (0.003, 0, 0), _WHITE)
+        edge.points = [
+            point_message((*corner, 0)) for corner in (*scene.outline, *scene.outline[:1])
+        ]
+        markers = [edge]
+        for block in scene.blocks:
+            colour, alpha = colour_of(block.label), 0.45 if block.inferred else 1.0
+            markers.append(
+                _marker(
+                    header,
+                    "blocks",
+                    block.id,
+                    Marker.CUBE,
+                    _pose(scene, block),
+                    (block.size,) * 3,
+                    colour,
+                    alpha,
+                )
+            )
+            over = scene.table @ Pose((*block.position[:2], block.top + block.size / 3))
+            markers.append(
+                _marker(
+                    header,
+                    "names",
+                    block.id,
+                    Marker.TEXT_VIEW_FACING,
+                    over,
+                    (0, 0, block.size / 2.5),
+                    _WHITE,
+                )
+            )
+            markers[-1].text = block.name
+        markers.append(_obstacles(header, scene))
+        shown = {(marker.ns, marker.id) for marker in markers}
+        gone, self._shown = self._shown - shown, shown
+        markers += [
+            Marker(header=header, ns=group, id=number, action=Marker.DELETE)
+            for group, number in gone
+        ]
+        return MarkerArray(markers=markers)
+
+
+def move_markers(order: Order, header: Header, shown: bool) -> MarkerArray:
+    """The tool's path."""
+    path = _marker(
+        header, "move", 0, Marker.LINE_STRIP, Pose(), (0.004, 0, 0), colour_of(order.block.label)
+    )
+    path.points = [point_message(waypoint.pose.position) for waypoint in order.waypoints]
+    path.action = Marker.ADD if shown else Marker.DELETE
+    return MarkerArray(markers=[path])
+
+
+def _obstacles(header: Header, scene: Scene) -> Marker:
+    """One marker for them all, as a post at each box's middle: an arm makes hundreds of boxes."""
+    marker = _marker(
+        header, "obstacles", 0, Marker.LINE_LIST, scene.table, (0.008, 0, 0), _GREY, 0.5
+    )
+    marker.points = list(
+        map(point_message, itertools.chain.from_iterable(map(_post, scene.obstacles)))
+    )
+    marker.action = Marker.ADD if scene.obstacles else Marker.DELETE
+    return marker
+
+
+def _post(box: Obstacle) -> tuple[Vector, Vector]:
+    x, y, _ = box.position
+    return (x, y, box.top - box.size[2]), (x, y, box.top)
+
+
+def _pose(scene: Scene, block: Block) -> Pose:
+    return scene.table @ Pose.from_rotation(block.position, Rotation.from_rotvec([0, 0, block.yaw]))
+
+
+def _marker(
+    header: Header,
+    group: str,
+    number: int,
+    shape: int,
+    pose: Pose,
+    scale: Sequence[float],
+    colour: Sequence[int],
+    alpha: float = 1.0,
+) -> Marker:
+    red, green, blue = (np.array(colour) / 255).tolist()
+    return Marker(
+        header=header,
+        ns=group,
+        id=number,
+        type=shape,
+        pose=pose_message(pose),
+        scale=point_message(scale, Vector3),
+        color=ColorRGBA(r=red, g=green, b=blue, a=alpha),
+    )

@@ -1,0 +1,189 @@
+"""Converts between our own types and ROS messages."""
+
+from __future__ import annotations
+
+import array
+from typing import Any
+
+from builtin_interfaces.msg import Time
+from geometry_msgs import msg as geometry
+from std_msgs.msg import Header
+
+from ros_blocks import msg
+from ros_blocks.follower.follower import Order
+from ros_blocks.follower.tool import tool_poses
+from ros_blocks.io.point_fields import seconds_of
+from ros_blocks.world.id_tensor import IdTensor
+from ros_blocks.world.plan import Move, Plan, Status
+from ros_blocks.world.pose import Pose, Vector
+from ros_blocks.world.scene import Block, Obstacle, Scene
+
+
+def header_of(frame_id: str, seconds: float) -> Header:
+    whole = int(seconds // 1)
+    # A float of today's seconds holds microseconds, and nothing finer.
+    stamp = Time(sec=whole, nanosec=min(round((seconds - whole) * 1e6), 999_999) * 1000)
+    return Header(frame_id=frame_id, stamp=stamp)
+
+
+def point_message(place: Any, kind: Any = geometry.Point) -> Any:
+    x, y, z = map(float, place)
+    return kind(x=x, y=y, z=z)
+
+
+def pose_message(pose: Pose) -> geometry.Pose:
+    x, y, z, w = map(float, pose.orientation)
+    return geometry.Pose(
+        position=point_message(pose.position), orientation=geometry.Quaternion(x=x, y=y, z=z, w=w)
+    )
+
+
+def vector_of(message: Any) -> Vector:
+    return message.x, message.y, message.z
+
+
+def pose_of(message: geometry.Pose) -> Pose:
+    turn = message.orientation
+    return Pose(vector_of(message.position), (turn.x, turn.y, turn.z, turn.w))
+
+
+def scene_message(scene: Scene, header: Header) -> msg.Scene:
+    blocks = [
+        msg.Block(
+            id=block.id,
+            label=block.label,
+            aliases=list(block.aliases),
+            size=float(block.size),
+            position=point_message(block.position),
+            yaw=float(block.yaw),
+            confidence=float(block.confidence),
+            inferred=block.inferred,
+        )
+        for block in scene.blocks
+    ]
+    obstacles = [
+        msg.Obstacle(
+            position=point_message(box.position),
+            size=point_message(box.size, geometry.Vector3),
+            yaw=box.yaw,
+        )
+        for box in scene.obstacles
+    ]
+    return msg.Scene(
+        header=header,
+        table=pose_message(scene.table),
+        workspace=list(map(float, scene.extent())),
+        outline=[point_message((*corner, 0)) for corner in scene.outline],
+        blocks=blocks,
+        obstacles=obstacles,
+        still=scene.still,
+        estimated_sizes=list(scene.estimated_sizes),
+    )
+
+
+def scene_of(message: msg.Scene) -> Scene:
+    """Checked as a Scene file is, since any node may publish one."""
+    table, workspace = pose_of(message.table), list(map(float, message.workspace))
+    blocks = [
+        {name: getattr(block, name) for name in Block.__dataclass_fields__}
+        | {"position": vector_of(block.position)}
+        for block in message.blocks
+    ]
+    obstacles = [
+        {
+            name: vector_of(getattr(box, name))
+            for name in Obstacle.__dataclass_fields__
+            if name != "yaw"
+        }
+        | {"yaw": box.yaw}
+        for box in message.obstacles
+    ]
+    return Scene.from_json(
+        {
+            "frame_id": message.header.frame_id,
+            "stamp": seconds_of(message.header.stamp),
+            "table": {"position": table.position, "orientation": table.orientation},
+            "workspace": workspace if any(workspace) else None,
+            "outline": [(corner.x, corner.y) for corner in message.outline],
+            "blocks": blocks,
+            "obstacles": obstacles,
+            "still": message.still,
+            "estimated_sizes": list(message.estimated_sizes),
+        }
+    )
+
+
+def world_message(scene: Scene, header: Header) -> msg.World:
+    tensor = IdTensor.of(scene)
+    layers, rows, columns = tensor.ids.shape
+    return msg.World(
+        header=header,
+        origin=pose_message(scene.table @ Pose(tensor.corner)),
+        cell_size=point_message(tensor.cell, geometry.Vector3),
+        layers=layers,
+        rows=rows,
+        columns=columns,
+        ids=array.array("i", tensor.ids.tobytes()),
+    )
+
+
+def plan_message(plan: Plan, stamp: Time, tool_offset: Vector, plan_only: bool) -> msg.Plan:
+    moves = []
+    for move in plan.moves:
+        pick, target = tool_poses(move, plan.table, tool_offset)
+        moves.append(
+            msg.PlannedMove(
+                block=move.block,
+                start=point_message(move.start),
+                start_yaw=float(move.start_yaw),
+                to=point_message(move.to),
+                yaw=float(move.yaw),
+                confidence=move.confidence,
+                pick_pose=pose_message(pick),
+                target_pose=pose_message(target),
+            )
+        )
+    return msg.Plan(
+        header=Header(frame_id=plan.frame_id, stamp=stamp),
+        status=plan.status.value,
+        message=plan.message,
+        instruction=plan.instruction,
+        plan_only=plan_only,
+        table=pose_message(plan.table),
+        moves=moves,
+    )
+
+
+def plan_of(message: msg.Plan) -> Plan:
+    moves = tuple(
+        Move(
+            move.block,
+            vector_of(move.start),
+            vector_of(move.to),
+            move.yaw,
+            move.confidence,
+            move.start_yaw,
+        )
+        for move in message.moves
+    )
+    frame_id, table = message.header.frame_id, pose_of(message.table)
+    return Plan(
+        Status(message.status), message.message, message.instruction, moves, frame_id, table
+    )
+
+
+def move_message(order: Order, header: Header) -> msg.Move:
+    return msg.Move(
+        header=header,
+        id=order.id,
+        block=order.block.id,
+        block_size=float(order.block.size),
+        pick_pose=pose_message(order.pick),
+        target_pose=pose_message(order.target),
+        waypoints=[
+            msg.Waypoint(
+                name=point.name, pose=pose_message(point.pose), gripper_closed=point.gripper_closed
+            )
+            for point in order.waypoints
+        ],
+    )

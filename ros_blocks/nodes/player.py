@@ -1,0 +1,133 @@
+"""Plays a bag's camera, TF and instructions onto the topics that the other nodes read."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+from std_msgs.msg import String
+from tf2_msgs.msg import TFMessage
+
+from ros_blocks import values
+from ros_blocks.errors import InputError
+from ros_blocks.io.bags.bag import Bag
+from ros_blocks.io.bags.recording import find_roles
+from ros_blocks.io.bags.storage import Record
+from ros_blocks.nodes.base import EVERY_ONE, BlocksNode, run
+from ros_blocks.nodes.messages import header_of
+
+_KINDS = {
+    "points": PointCloud2,
+    "depth_image": Image,
+    "color_image": Image,
+    "camera_info": CameraInfo,
+    "instruction": String,
+    "tf": TFMessage,
+}
+# Seconds. The first cloud costs a search for the table, and a camera would have been on already.
+_FIRST_CLOUD, _BETWEEN_LOOPS, _TICK = 3.0, 0.1, 0.02
+
+
+class PlayerNode(BlocksNode):
+    """Waits until the other nodes listen. With `use_sim_time`, it also publishes the bag's clock."""
+
+    def __init__(self) -> None:
+        super().__init__("player")
+        self._bag = Bag(Path(str(self._declare("bag", "", "The bag to play."))).expanduser())
+        self._loops = values.boolean(
+            self._declare("loop", True, "Repeat the camera and TF."), "loop"
+        )
+        roles = find_roles(self._bag, self.settings)
+        if ("depth_image" in roles.values()) != bool(self.settings.depth_image):
+            topics = " ".join(
+                f"{role}:={topic}"
+                for topic, role in roles.items()
+                if role not in ("tf", "instruction")
+            )
+            raise InputError(f"to play {self._bag.path}, give {topics}, and no other camera topic")
+        self._roles = roles
+        self._outlets = {topic: self._publisher(topic, role) for topic, role in roles.items()}
+        simulated = self.get_parameter("use_sim_time").value
+        self._clock_outlet = self.create_publisher(Clock, "/clock", 1) if simulated else None
+        self._stopping = threading.Event()
+        self._worker = threading.Thread(target=self._play, daemon=True)
+        self._worker.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._worker.join()
+        self._bag.close()
+
+    def _publisher(self, recorded: str, role: str) -> Any:
+        if role == "tf" and recorded.endswith("static"):
+            return self.create_publisher(
+                TFMessage,
+                "/tf_static",
+                QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL),
+            )
+        if role in ("tf", "instruction"):
+            return self.create_publisher(_KINDS[role], "/tf" if role == "tf" else role, EVERY_ONE)
+        return self.create_publisher(_KINDS[role], getattr(self.settings, role) or recorded, 2)
+
+    def _play(self) -> None:
+        needed = [
+            self._outlets[topic]
+            for topic, role in self._roles.items()
+            if role in ("points", "depth_image", "instruction")
+        ]
+        while not all(outlet.get_subscription_count() for outlet in needed):
+            if self._stopping.wait(0.1):
+                return
+        self.get_logger().info(f"playing {self._bag.path}")
+        try:
+            self._pass(self._lead_in(), paced=False)
+            # Each instruction is sent once, however often the camera repeats.
+            self._pass(self._bag.records(self._roles))
+            while self._loops and not self._stopping.wait(_BETWEEN_LOOPS):
+                self._pass(self._bag.records(self._without_instructions()))
+        except InputError as error:
+            self.get_logger().error(str(error))
+
+    def _without_instructions(self) -> list[str]:
+        return [topic for topic, role in self._roles.items() if role != "instruction"]
+
+    def _lead_in(self) -> Iterator[Record]:
+        """The bag's start, again and again, until perception has had time to find the table."""
+        if "instruction" not in self._roles.values():
+            return
+        start = list(itertools.islice(self._bag.records(self._without_instructions()), 50))
+        firsts = list({record.topic: record for record in reversed(start)}.values())
+        del start
+        deadline = time.monotonic() + _FIRST_CLOUD
+        while time.monotonic() < deadline and not self._stopping.wait(0.2):
+            yield from firsts
+
+    def _pass(self, records: Iterator[Record], paced: bool = True) -> None:
+        offset = None
+        for record in records:
+            due = record.time * 1e-9
+            if offset is None or not paced:
+                offset = time.monotonic() - due
+            while (now := time.monotonic() - offset) < due:
+                self._tell_time(now)
+                if self._stopping.wait(min(_TICK, due - now)):
+                    break
+            if self._stopping.is_set():
+                return
+            self._tell_time(due)
+            self._outlets[record.topic].publish(self._bag.as_cdr(record))
+
+    def _tell_time(self, seconds: float) -> None:
+        if self._clock_outlet:
+            self._clock_outlet.publish(Clock(clock=header_of("", seconds).stamp))
+
+
+if __name__ == "__main__":
+    run(PlayerNode)

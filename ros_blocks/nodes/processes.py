@@ -1,0 +1,97 @@
+"""Starts the nodes as child processes, for installs that have no `ros2 launch`."""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from ros_blocks.errors import InputError
+from ros_blocks.nodes.environment import tuning
+
+_TIME_TO_STOP = 8.0
+
+
+class Stack:
+    def __init__(self) -> None:
+        self.children: dict[str, subprocess.Popen[bytes]] = {}
+
+    def check(self) -> None:
+        """Raises if a node has ended. It has given its reason by then."""
+        for name, child in self.children.items():
+            if child.poll() is not None:
+                raise InputError(f"the {name} node ended with status {child.returncode}")
+
+    def wait(self) -> None:
+        while True:
+            self.check()
+            time.sleep(0.2)
+
+    def stop(self) -> None:
+        for child in self.children.values():
+            child.terminate()
+        deadline = time.monotonic() + _TIME_TO_STOP
+        for child in self.children.values():
+            try:
+                child.wait(max(0.0, deadline - time.monotonic()))
+            except subprocess.TimeoutExpired:
+                child.kill()
+                child.wait()
+
+
+@contextmanager
+def running_stack(
+    nodes: Sequence[str],
+    namespace: str,
+    parameters: Mapping[str, Any],
+    ros_arguments: Sequence[str] = (),
+    output: IO[Any] | None = None,
+) -> Iterator[Stack]:
+    """The nodes end with the block, however that ends."""
+    stack = Stack()
+    handlers = {
+        number: signal.signal(number, signal.default_int_handler)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    }
+    with tempfile.TemporaryDirectory(prefix="ros_blocks_") as folder:
+        # JSON is YAML, and in a file no character of a value has a meaning of its own.
+        file = Path(folder) / "parameters.yaml"
+        file.write_text(
+            json.dumps(
+                {"/**": {"ros__parameters": {"config": "", **parameters}}}, ensure_ascii=False
+            ),
+            "utf-8",
+        )
+        arguments = [
+            "--ros-args",
+            "-r",
+            f"__ns:={namespace}",
+            "--params-file",
+            str(file),
+            *ros_arguments,
+        ]
+        try:
+            for name in nodes:
+                stack.children[name] = subprocess.Popen(
+                    [sys.executable, "-m", f"ros_blocks.nodes.{name}", *arguments],
+                    env=os.environ | tuning(os.environ),
+                    stdout=output,
+                    stderr=output,
+                    # Otherwise Ctrl-C reaches a node that is still importing, which ends in a traceback.
+                    start_new_session=True,
+                )
+            yield stack
+        finally:
+            for number in handlers:
+                signal.signal(number, signal.SIG_IGN)
+            stack.stop()
+            for number, handler in handlers.items():
+                signal.signal(number, handler)

@@ -1,0 +1,160 @@
+"""Draws a Scene as the speaker sees it, with a Plan's moves."""
+
+from __future__ import annotations
+
+import math
+import textwrap
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ros_blocks.errors import InputError
+from ros_blocks.io.files import write_whole
+from ros_blocks.world.colours import colour_of
+from ros_blocks.world.footprint import axes_of
+from ros_blocks.world.plan import Plan
+from ros_blocks.world.scene import Block, Obstacle, Scene
+
+WIDTH, HEIGHT, _CAPTION, _MARGIN = 720, 480, 84, 28
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")
+Colour = tuple[int, int, int]
+_PAPER, _TABLE, _INK, _OBSTACLE = (255, 255, 255), (232, 230, 224), (35, 35, 35), (190, 192, 200)
+_ELEVATION = math.radians(52)
+_TOWARDS_EYE = np.array([-math.cos(_ELEVATION), 0, math.sin(_ELEVATION)])
+_ACROSS_AND_DOWN = np.array([[0, -1, 0], [-math.sin(_ELEVATION), 0, -math.cos(_ELEVATION)]])
+_SQUARE = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)]) / 2
+
+
+@dataclass(frozen=True)
+class _Canvas:
+    image: np.ndarray
+    scale: float
+    origin: np.ndarray
+
+    def pixels(self, points: np.ndarray | Sequence[float]) -> np.ndarray:
+        pixels = np.asarray(points) @ _ACROSS_AND_DOWN.T * self.scale + self.origin
+        return pixels.clip(-1e4, 1e4).round().astype(np.int32)
+
+    def polygon(self, corners: np.ndarray, fill: Colour | None, line: Colour | None) -> None:
+        if fill:
+            cv2.fillPoly(self.image, [self.pixels(corners)], fill, cv2.LINE_AA)
+        if line:
+            cv2.polylines(
+                self.image, [self.pixels(corners)], True, line, 1 if fill else 2, cv2.LINE_AA
+            )
+
+    def box(self, thing: Block | Obstacle, colour: Colour, ghost: bool = False) -> None:
+        corners = _corners(thing)
+        faces = [(corners[[k, (k + 1) % 4, (k + 1) % 4 + 4, k + 4]], 0.72) for k in range(4)]
+        for face, shade in [*faces, (corners[4:], 1.0)]:
+            if (face.mean(0) - thing.position) @ _TOWARDS_EYE > 1e-9:
+                red, green, blue = (int(shade * level) for level in colour)
+                outline = _INK if isinstance(thing, Block) else None
+                self.polygon(
+                    face, None if ghost else (red, green, blue), colour if ghost else outline
+                )
+
+    def text(self, text: str, place: Sequence[int], size: float, centred: bool = False) -> None:
+        # OpenCV's fonts have only ASCII.
+        text = (
+            unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().replace("\0", "")
+        )
+        width = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, size, 1)[0][0]
+        start = int(place[0]) - centred * width // 2, int(place[1])
+        cv2.putText(self.image, text, start, cv2.FONT_HERSHEY_SIMPLEX, size, _INK, 1, cv2.LINE_AA)
+
+
+def draw(scene: Scene, plan: Plan | None = None) -> np.ndarray:
+    """An RGB image. A move is an arrow to the outline of the block where it will be."""
+    moves = [
+        (block, move) for move in (plan.moves if plan else ()) if (block := scene.block(move.block))
+    ]
+    ghosts = [replace(block, position=move.to, yaw=move.yaw) for block, move in moves]
+    outline = np.array(scene.outline) if scene.outline else _SQUARE * scene.extent()
+    table = np.column_stack([outline, np.zeros(len(outline))])
+    canvas = _fitted(np.vstack([table, *map(_corners, [*scene.blocks, *ghosts])]))
+    canvas.polygon(table, _TABLE, None)
+    # Obstacles go first and lie flat, since an arm drawn at its height would hide the blocks.
+    for obstacle in scene.obstacles:
+        canvas.polygon(_corners(obstacle)[:4] * (1, 1, 0), _OBSTACLE, None)
+    for block in sorted(scene.blocks, key=lambda b: (round(b.bottom / b.size), -b.position[0])):
+        canvas.box(block, colour_of(block.label))
+    for block in scene.blocks:
+        if block.bottom < block.size / 2 and len(scene.blocks) <= 24:
+            foot = canvas.pixels((block.position[0] - 0.7 * block.size, block.position[1], 0))
+            canvas.text(block.name[:16], foot + np.array([0, 12]), 0.38, centred=True)
+    for (block, _), ghost in zip(moves, ghosts, strict=True):
+        canvas.box(ghost, colour_of(ghost.label), ghost=True)
+        _arrow(canvas, block, ghost)
+    for row, line in enumerate(_caption(scene, plan)):
+        canvas.text(line, (_MARGIN // 2, HEIGHT - _CAPTION + 18 + 19 * row), 0.5)
+    return canvas.image
+
+
+def save_picture(path: Path, images: Sequence[np.ndarray]) -> None:
+    """Several images go into one sheet, two to a row."""
+    check_picture_path(path)
+    cells = [*images, *[np.full_like(images[0], 255)] * (len(images) % 2)]
+    sheet = (
+        images[0]
+        if len(images) == 1
+        else np.vstack([np.hstack(cells[k : k + 2]) for k in range(0, len(cells), 2)])
+    )
+    write_whole(path, cv2.imencode(path.suffix.lower(), sheet[..., ::-1])[1].tobytes())
+
+
+def check_picture_path(path: Path) -> None:
+    if path.suffix.lower() not in PICTURE_SUFFIXES:
+        raise InputError(
+            f"cannot write {path}: a picture's name must end in {' or '.join(PICTURE_SUFFIXES)}"
+        )
+    if not path.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+
+
+def _corners(thing: Block | Obstacle) -> np.ndarray:
+    """The four lower corners, then the four upper."""
+    size = np.broadcast_to(thing.size, 3)
+    plan = _SQUARE * size[:2] @ axes_of(thing.yaw)
+    return (
+        np.vstack([np.column_stack([plan, np.full(4, z * size[2])]) for z in (-0.5, 0.5)])
+        + thing.position
+    )
+
+
+def _fitted(points: np.ndarray) -> _Canvas:
+    flat = points @ _ACROSS_AND_DOWN.T
+    room = np.array([WIDTH, HEIGHT - _CAPTION])
+    scale = float(((room - 2 * _MARGIN) / np.ptp(flat, axis=0).clip(1e-6)).min())
+    origin = room / 2 - (flat.min(0) + flat.max(0)) / 2 * scale
+    return _Canvas(np.full((HEIGHT, WIDTH, 3), _PAPER, np.uint8), scale, origin)
+
+
+def _arrow(canvas: _Canvas, block: Block, ghost: Block) -> None:
+    share = np.linspace(0, 1, 24)[:, None]
+    start, end = (np.array([*b.position[:2], b.top]) for b in (block, ghost))
+    arc = canvas.pixels(
+        start + share * (end - start) + (0, 0, 6 * block.size) * share * (1 - share)
+    )
+    cv2.polylines(canvas.image, [arc], False, _INK, 2, cv2.LINE_AA)
+    tip = 9 / max(math.dist(arc[-2], arc[-1]), 1)
+    cv2.arrowedLine(
+        canvas.image, arc[-2].tolist(), arc[-1].tolist(), _INK, 2, cv2.LINE_AA, tipLength=tip
+    )
+
+
+def _caption(scene: Scene, plan: Plan | None) -> list[str]:
+    if plan is None:
+        return [
+            f"{len(scene.blocks)} blocks" + "; grey areas are obstacles" * bool(scene.obstacles)
+        ]
+    texts = f'"{plan.instruction}"', f"{plan.status.value}: {plan.message}"
+    return [
+        line
+        for text in texts
+        for line in textwrap.wrap(text[:400], 78, max_lines=2, placeholder=" ...")
+    ]
