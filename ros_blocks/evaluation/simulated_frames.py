@@ -78,16 +78,15 @@ def score_view(blocks: Sequence[Block], view: str, score: ViewScore) -> list[Blo
     """Adds one frame to `score`. Returns the visible cubes that were missed."""
     camera = SimulatedCamera(SimulatedCamera.looking(*VIEWS[view], distance=0.9, at=(0, 0, 0.08)))
     solids = [*map(Solid.of, blocks), *bench(0.75, 0.75)]
-    scene = Perception(Settings(block_size=(SIZE,))).perceive(
-        camera.capture(solids, seed=score.frames)
-    )
+    depth, colours, shown = camera.render(solids)
+    cloud = camera.measure(depth, colours, seed=score.frames)
+    scene = Perception(Settings(block_size=(SIZE,))).perceive(cloud)
     to_truth = camera.pose @ scene.table
     turn = float(to_truth.rotation.as_rotvec()[2])
     seen = [
         replace(b, position=vector(to_truth.apply(b.position)), yaw=b.yaw + turn)
         for b in scene.blocks
     ]
-    depth, _, shown = camera.render(solids)
     missed = []
     score.frames += 1
     for index, block in enumerate(blocks):

@@ -1,4 +1,4 @@
-"""Recovers the camera from the cloud alone, so that no calibration or frame convention is needed."""
+"""Recovers the camera from the cloud alone, so no calibration or frame convention is needed."""
 
 from __future__ import annotations
 
@@ -79,7 +79,10 @@ class Camera:
 
 
 def native_camera(cloud: Cloud, sample: Sample) -> Camera | None:
-    """The camera that took an ordered cloud, by direct linear transform. None if no pinhole fits."""
+    """The camera that took an ordered cloud, by direct linear transform.
+
+    None if no pinhole fits.
+    """
     if sample.pixels is None or len(sample.points) < 50:
         return None
     every = len(sample.points) // 3000 + 1
@@ -130,9 +133,8 @@ def made_up_camera(eye: np.ndarray, sample: Sample) -> Camera:
     seen = rays @ axes.T
     image = (seen[:, :2] / seen[:, 2:].clip(1e-6)).clip(-_WIDEST, _WIDEST)
     low, high = image.min(0) - 0.05, image.max(0) + 0.05
-    counts = np.histogram2d(
-        *image.T, bins=int(np.sqrt(len(image) / 40)) + 1, range=np.column_stack([low, high])
-    )[0]
+    bins = int(np.sqrt(len(image) / 40)) + 1
+    counts = np.histogram2d(image[:, 0], image[:, 1], bins, np.column_stack([low, high]))[0]
     area_of_a_point = (
         np.prod(high - low) / counts.size / np.median(counts[counts > 0]) * sample.share
     )

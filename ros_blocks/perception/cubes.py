@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ros_blocks.perception import tops
+from ros_blocks.perception.contacts import anchored, part_overlaps
 from ros_blocks.perception.edges import fit_edges
 from ros_blocks.perception.faces import fit_faces
 from ros_blocks.perception.inspection import inspect, top_face
@@ -141,35 +142,44 @@ class _Search:
         self.cubes.append(cube)
         if self.heights.on_table(cube):
             return
-        sizes = self.heights.sizes_with_top_at(cube.bottom - cube.ground)
+        level = self._level_beneath(cube)
+        sizes = self.heights.sizes_with_top_at(level - cube.ground)
         # A smaller cube fits inside any support, so it is tried only if a like one is ruled out.
         if cube.size in sizes and self._beneath(cube, cube.size).inspection.through < (
             0.25 if self.sight.smoothed else 0.12
         ):
             sizes = [size for size in sizes if size >= cube.size]
         self.spots += [
-            _Spot(cube.x, cube.y, cube.bottom, size, 0.4 * (size + cube.size), cube)
-            for size in sizes
+            _Spot(cube.x, cube.y, level, size, 0.4 * (size + cube.size), cube) for size in sizes
         ]
+
+    def _level_beneath(self, cube: Cube) -> float:
+        """Where its support's top is. Something thin may lie between the two."""
+        height = cube.bottom - cube.ground
+        gap = height - min(self.heights.floors, key=lambda floor: abs(floor - height))
+        return (
+            cube.bottom - gap if self.sight.tolerance / 2 < gap < 0.2 * cube.size else cube.bottom
+        )
 
     def _beneath(self, cube: Cube, size: float, along: float = 0, across: float = 0) -> Cube:
         cos, sin = math.cos(cube.yaw) * size, math.sin(cube.yaw) * size
         x, y = cube.x + along * cos - across * sin, cube.y + along * sin + across * cos
         width = size * (_CORE if size == cube.size and self.sight.smoothed else 1)
-        rays = inspect(self.sight, self.found, x, y, cube.bottom, width, cube.yaw)
-        return Cube(x, y, cube.bottom, size, cube.yaw, cube.ground, rays)
+        top = self._level_beneath(cube)
+        rays = inspect(self.sight, self.found, x, y, top, width, cube.yaw)
+        return Cube(x, y, top, size, cube.yaw, cube.ground, rays)
 
     def _infer_support(self, cube: Cube) -> None:
         """Puts a cube beneath one that has none, unless the camera saw through there."""
         if any(cube.rests_on(other) for other in self.cubes) or len(self.cubes) == _MOST_CUBES:
             return
-        sizes = self.heights.sizes_with_top_at(cube.bottom - cube.ground)
+        sizes = self.heights.sizes_with_top_at(self._level_beneath(cube) - cube.ground)
         # People stack like on like, and else small on large.
         sizes.sort(key=lambda size: (size != cube.size, size < cube.size))
         places = [(size, 0.0, 0.0) for size in sizes]
         # Only a sharp camera can tell a staggered support from none at all.
         if cube.size in sizes and not self.sight.smoothed:
-            places += [(cube.size, *offset) for offset in _STAGGERS]
+            places += [(cube.size, along, across) for along, across in _STAGGERS]
         for size, along, across in places:
             support = self._beneath(cube, size, along, across)
             rays = support.inspection
@@ -202,9 +212,13 @@ def find_cubes(sight: Sight, points: np.ndarray, sizes: Sequence[float]) -> list
                     and top > 1.5 * size
                 ):
                     spots.append(_Spot(x, y, top, size, 0.3 * size, eroded=True))
-    cubes = standing(
-        without_lookalikes(sight, _Search(sight, heights, spots).run(), heights), heights
-    )
+        for x, y, top in tops.grazed_summits(sight, points, size):
+            known = any(math.dist((x, y, top), (s.x, s.y, s.top)) < 0.5 * size for s in spots)
+            if not known and heights.allow(top - ground_at(sight, x, y), size):
+                spots.append(_Spot(x, y, top, size, 0.6 * size))
+    cubes = without_lookalikes(sight, _Search(sight, heights, spots).run(), heights)
+    cubes = anchored(sight, standing(cubes, heights))
+    part_overlaps(cubes)
     if not sight.smoothed:
         trust_heights(cubes)
     return cubes

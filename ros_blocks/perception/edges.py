@@ -46,7 +46,7 @@ def measure_edges(
     yaw: float,
     stride: float,
 ) -> np.ndarray:
-    """(4, STATIONS, 2): how far outside each side the cube really ends, in sizes, and what ends it."""
+    """(4, STATIONS, 2): how far outside each side the cube ends, in sizes, and what ends it."""
     found = np.zeros((4, STATIONS, 2))
     solids = np.empty(_STEPS)
     shown = np.empty((_STEPS, 3), np.int64)

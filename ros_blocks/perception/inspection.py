@@ -33,7 +33,10 @@ class Inspection(NamedTuple):
 def cube_hit(
     sight: Sight, cubes: np.ndarray, row: int, column: int, first: int, slack: float
 ) -> int:
-    """The cube that a pixel's point lies within `slack` sizes of, or -1. `first` is the likeliest."""
+    """The cube that a pixel's point lies within `slack` sizes of, or -1.
+
+    `first` is the likeliest.
+    """
     z = sight.heights[row, column]
     x, y = place_of(sight, row, column, z)
     for turn in range(len(cubes)):
@@ -116,7 +119,9 @@ def inspect(
 def top_face(
     sight: Sight, x: float, y: float, top: float, size: float, yaw: float
 ) -> tuple[float, float, float]:
-    """The measured height of the middle of the top, how much of it shows, and how far it tilts or bulges."""
+    """The measured height of the middle of the top, how much of it shows, and how far it tilts or
+    bulges.
+    """
     cos, sin = math.cos(yaw), math.sin(yaw)
     sums, counts = np.zeros((3, 3)), np.zeros((3, 3))
     for i in range(9):

@@ -9,7 +9,7 @@ import numpy as np
 
 from ros_blocks.perception.colour_names import Paint, unlikeness
 from ros_blocks.perception.piles import Cube
-from ros_blocks.perception.sight import Sight, ground_at, kernel, stopped_at
+from ros_blocks.perception.sight import Sight, ground_at, kernel, place_of, stopped_at
 from ros_blocks.perception.table import GROUND_CELL
 
 _GRID = 5
@@ -71,11 +71,13 @@ def _paints(sight: Sight, cubes: np.ndarray, table: np.ndarray) -> np.ndarray:
     places = np.empty((3 * _GRID**2, 2), np.int64)
     misfits = np.full((len(cubes), 2 * _SHIFT + 1, 2 * _SHIFT + 1), np.nan)
     for k in range(len(cubes) if sight.colours.size else 0):
-        count = _face_pixels(sight, cubes[k], -1, 0.6, places, 0)
+        count = _bare(sight, cubes, k, places, _face_pixels(sight, cubes[k], -1, 0.6, places, 0))
         if count >= _GRID**2 // 3:
             paints[k] = _commonest(_colours_at(sight, places[:count], 0, 0))
             continue
-        count = _cube_pixels(sight, cubes[k], 0.5, places)
+        count = _bare(sight, cubes, k, places, _face_pixels(sight, cubes[k], -1, 0.5, places, 0))
+        for side in range(4):
+            count = _face_pixels(sight, cubes[k], side, 0.5, places, count)
         if count >= _FEWEST_PIXELS:
             down, across = (
                 _registration(sight, cubes, k, table, misfits) if sight.smoothed else (0, 0)
@@ -130,7 +132,7 @@ def _registration(
                     if count >= _FEWEST_PIXELS:
                         _add_misfits(sight, places[:count], table, misfits[other])
             total += misfits[other]
-    best = total.argmin()
+    best = int(total.argmin())
     return _STRIDE * (best // len(total) - _SHIFT), _STRIDE * (best % len(total) - _SHIFT)
 
 
@@ -172,10 +174,19 @@ def _colours_at(sight: Sight, places: np.ndarray, down: int, across: int) -> np.
 
 
 @kernel
-def _cube_pixels(sight: Sight, cube: np.ndarray, share: float, places: np.ndarray) -> int:
-    count = 0
-    for side in range(-1, 4):
-        count = _face_pixels(sight, cube, side, share, places, count)
+def _bare(sight: Sight, cubes: np.ndarray, k: int, places: np.ndarray, count: int) -> int:
+    """Keeps those of a top's pixels that do not show the foot of a cube standing on it."""
+    for above in cubes:
+        resting = abs(above[2] - above[3] - cubes[k, 2]) < 0.3 * above[3]
+        if resting and math.hypot(above[0] - cubes[k, 0], above[1] - cubes[k, 1]) < 2 * above[3]:
+            cos, sin, kept = math.cos(above[4]), math.sin(above[4]), 0
+            for n in range(count):
+                x, y = place_of(sight, places[n, 0], places[n, 1], cubes[k, 2])
+                dx, dy = x - above[0], y - above[1]
+                if max(abs(dx * cos + dy * sin), abs(dy * cos - dx * sin)) > 0.53 * above[3]:
+                    places[kept] = places[n]
+                    kept += 1
+            count = kept
     return count
 
 

@@ -96,7 +96,8 @@ class Heights:
         """Whether a cube of this size can have its top at this measured height."""
         # Light sinks into paint, so a top that reads too low is usual.
         low = min(0.0085, 0.35 * size) + 0.015 * height
-        high = max(0.003, 0.08 * size) + 0.01 * height
+        # A stereo camera's warp can lift a top by a tenth of its size.
+        high = max(0.003, (0.14 if self.reads_low else 0.08) * size) + 0.01 * height
         if height > 1.5 * size and not self.reads_low:
             high += 0.05 * size + 0.01 * height
         floor = bisect.bisect_left(self.floors, height - size - high)
@@ -130,7 +131,14 @@ def standing(cubes: list[Cube], heights: Heights) -> list[Cube]:
 
 def trust_heights(cubes: list[Cube]) -> None:
     """Sets each cube's `lift`, unless the camera reads tops low. `cubes` come lowest first."""
-    lifts = {cube: cube.bottom - cube.ground - cube.floor for cube in cubes if cube.top_measured}
+    # Where a cube is covered, the foot of the one above can pass for its top.
+    bare = [
+        cube
+        for cube in cubes
+        if cube.top_measured
+        and not any(o.rests_on(cube) and o.covers(cube.x, cube.y, -0.2 * o.size) for o in cubes)
+    ]
+    lifts = {cube: cube.bottom - cube.ground - cube.floor for cube in bare}
     if not lifts or np.percentile(list(lifts.values()), 75) < -2 * _HEIGHT_NOISE:
         return
     for cube in reversed(cubes):

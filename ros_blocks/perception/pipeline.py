@@ -51,7 +51,8 @@ class Perception:
         frame_id = self._output_frame(cloud, pose)
         pose = pose or Pose()
         now = self._stillness.tick(cloud.stamp)
-        # Whatever has come to rest may be a cube of a new size, or on a surface that we passed over.
+        # Whatever has come to rest may be a cube of a new size, or on a surface that we passed
+        # over.
         settled = self._changed and self._stillness.still
         survey = self._survey_of(
             cloud, pose, frame_id, doubted=settled and not self._tracker.present
@@ -125,7 +126,7 @@ class Perception:
         centres = survey.table.pose.apply([(c.x, c.y, c.top - c.size / 2) for c in cubes])[
             :, : len(bounds)
         ]
-        inside = ((centres >= bounds[:, 0]) & (centres <= bounds[:, 1])).all(1)
+        inside = np.all((centres >= bounds[:, 0]) & (centres <= bounds[:, 1]), axis=1)
         return [cube for cube, kept in zip(cubes, inside, strict=True) if kept]
 
     def _sightings(self, sight: Sight, cubes: list[Cube], table: Paint | None) -> list[Sighting]:

@@ -1,4 +1,7 @@
-"""Finds the flat patches of a cloud that could be a table. Real ones bend by several millimetres."""
+"""Finds the flat patches of a cloud that could be a table.
+
+Real ones bend by several millimetres.
+"""
 
 from __future__ import annotations
 

@@ -28,7 +28,10 @@ _NO_COLOURS = np.zeros((0, 0, 3), np.uint8)
 
 
 class Sight(NamedTuple):
-    """All in the table frame. The matrices are flat tuples, which compiled code keeps in registers."""
+    """All in the table frame.
+
+    The matrices are flat tuples, which compiled code keeps in registers.
+    """
 
     heights: np.ndarray
     """NaN for a hole."""
@@ -139,7 +142,10 @@ def _draw_points(
     rows: int,
     columns: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Gives each pixel the point nearest its centre. Pixels near a point but with none borrow it."""
+    """Gives each pixel the point nearest its centre.
+
+    Pixels near a point but with none borrow it.
+    """
     heights = np.full((rows, columns), np.nan, np.float32)
     misses = np.full((rows, columns), 9.0, np.float32)
     drawn = np.zeros((rows, columns, 3) if colours.size else (0, 0, 3), np.uint8)

@@ -77,7 +77,10 @@ def _votes(sight: Sight) -> Iterator[tuple[float, float]]:
 
 
 def _corrected(sight: Sight, size: float, others: Sequence[float]) -> float:
-    """From the width of the cubes found, and their height where that agrees. 0 if there are none."""
+    """From the width of the cubes found, and their height where that agrees.
+
+    0 if there are none.
+    """
     for _ in range(2):
         cubes = cubes_in(sight, [*others, size])
         measures = [

@@ -33,7 +33,7 @@ class Table:
 
     @classmethod
     def of(cls, patch: Patch, points: np.ndarray, away: np.ndarray, also: np.ndarray) -> Table:
-        """`away` is roughly the x axis, and `also` holds further points that are known to be table."""
+        """`away` is roughly the x axis, and `also` holds further points known to be table."""
         up = patch.pose.rotation.apply([0, 0, 1])
         left = np.cross(up, away)
         left /= np.linalg.norm(left)

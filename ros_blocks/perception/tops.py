@@ -7,9 +7,12 @@ import math
 import numpy as np
 
 from ros_blocks.perception.sight import Sight, ground_at, inlined, kernel, place_of
+from ros_blocks.perception.table import GROUND_CELL
 
 # A side face never looks gentler than a slope of 1, and noise makes a top look like about 0.2.
 _LEVEL_SLOPE = 0.5
+# A top that rays meet at a gentler slope than this is too few pixels deep to give a patch.
+_GRAZING = 0.3
 
 
 @kernel
@@ -58,7 +61,7 @@ def _is_level(points: np.ndarray, i: int, j: int, di: int, dj: int) -> bool:
 def level_patches(
     points: np.ndarray, lowest: float, thickness: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The x, y and height of level points, patch by patch, and the index at which each patch ends."""
+    """The x, y and height of level points, patch by patch, and the index where each one ends."""
     rows, columns, _ = points.shape
     waiting = np.zeros((rows, columns), np.bool_)
     count = 0
@@ -134,6 +137,33 @@ def spots_of(members: np.ndarray, ends: np.ndarray, size: float) -> np.ndarray:
                 count += 1
         start = end
     return spots[:count]
+
+
+@inlined
+def is_grazed(sight: Sight, x: float, y: float, top: float) -> bool:
+    return sight.eye[2] - top < _GRAZING * math.hypot(x - sight.eye[0], y - sight.eye[1])
+
+
+@kernel
+def grazed_summits(
+    sight: Sight, points: np.ndarray, size: float
+) -> list[tuple[float, float, float]]:
+    """The highest place of each thing whose top is seen nearly edge-on, as a tall tower's is."""
+    count = int(max(sight.ground.shape) * GROUND_CELL / size) + 4
+    highest = np.zeros((count, count, 3))
+    for x, y, height, raised in points.reshape(-1, 4):
+        if raised > 0.6 * size:
+            i, j = int(x / size + count / 2), int(y / size + count / 2)
+            inside = 0 < i < count - 1 and 0 < j < count - 1
+            if inside and height > highest[i, j, 2] and is_grazed(sight, x, y, height):
+                highest[i, j, 0], highest[i, j, 1], highest[i, j, 2] = x, y, height
+    summits = []
+    for i in range(1, count - 1):
+        for j in range(1, count - 1):
+            top = highest[i, j, 2]
+            if top > 0 and top > highest[i - 1 : i + 2, j - 1 : j + 2, 2].max() - 0.1 * size:
+                summits.append((highest[i, j, 0], highest[i, j, 1], top))
+    return summits
 
 
 def step_for(sight: Sight, size: float) -> int:

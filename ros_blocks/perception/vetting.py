@@ -140,7 +140,9 @@ def _attached(
     yaw: float,
     ground: float,
 ) -> float:
-    """The share of the surroundings taken by tall things that are no cubes, above all of its colour."""
+    """The share of the surroundings taken by tall things that are no cubes, above all of its
+    colour.
+    """
     _, middle_row, middle_column = stopped_at(sight, x, y, top)
     attached = 0.0
     for probe in range(48):
@@ -215,7 +217,9 @@ def _surroundings(
 def is_hemmed_in(
     sight: Sight, cubes: np.ndarray, x: float, y: float, top: float, size: float
 ) -> bool:
-    """A quick test that spares searching most of an arm: higher things that are no cubes stand close."""
+    """A quick test that spares searching most of an arm: higher things that are no cubes stand
+    close.
+    """
     crowded = 0
     for probe in range(12):
         px, py = (

@@ -27,3 +27,7 @@ def warm_up(notify: Callable[[str], object]) -> None:
         )
     finally:
         timer.cancel()
+
+
+if __name__ == "__main__":
+    warm_up(print)

@@ -67,6 +67,12 @@ class SimulatedCamera:
 
     def capture(self, solids: Sequence[Solid], seed: int = 0, stamp: float = 0.0) -> Cloud:
         depth, colours, _ = self.render(solids)
+        return self.measure(depth, colours, seed, stamp)
+
+    def measure(
+        self, depth: np.ndarray, colours: np.ndarray, seed: int = 0, stamp: float = 0.0
+    ) -> Cloud:
+        """Adds the sensor's noise to what `render` gave."""
         rng = np.random.default_rng(seed)
         depth = np.where(depth < _RANGE, depth + rng.normal(0, self.noise, depth.shape), np.nan)
         colours = (colours + rng.normal(0, 2, colours.shape)).clip(0, 255).astype(np.uint8)
@@ -111,7 +117,7 @@ class SimulatedCamera:
 
 
 def _hit(origin: np.ndarray, rays: np.ndarray, shape: str) -> tuple[np.ndarray, np.ndarray]:
-    """Where rays enter the shape that spans -1 to 1 (infinity for a miss), and its normals there."""
+    """Where rays enter the shape that spans -1 to 1 (infinity for a miss), and its normals."""
     curved = {"box": 0, "cylinder": 2, "ellipsoid": 3}[shape]
     with np.errstate(divide="ignore", invalid="ignore"):
         sides = np.copysign(1, rays)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ros_blocks.io.bags.writer import points_message, write_mcap
 from ros_blocks.sim.camera import SimulatedCamera, Solid, bench
+from ros_blocks.world.cloud import Cloud
 from ros_blocks.world.scene import Block
 
 SIZE = 0.04
@@ -21,8 +22,12 @@ _MUG = Solid((0.13, -0.25, 0.045), (0.075, 0.075, 0.09), (235, 235, 230), shape=
 _FRAMES, _PERIOD = 3, 0.2
 
 
-def write_recording(path: Path) -> None:
-    camera = SimulatedCamera(SimulatedCamera.looking(elevation=55, distance=0.75))
+def demo_cloud(frame: int = 0, width: int = 640, height: int = 480) -> Cloud:
+    camera = SimulatedCamera(SimulatedCamera.looking(elevation=55, distance=0.75), width, height)
     solids = [*map(Solid.of, BLOCKS), _MUG, *bench(0.45, 0.65)]
-    clouds = (camera.capture(solids, seed, stamp=1 + seed * _PERIOD) for seed in range(_FRAMES))
+    return camera.capture(solids, frame, stamp=1 + frame * _PERIOD)
+
+
+def write_recording(path: Path) -> None:
+    clouds = map(demo_cloud, range(_FRAMES))
     write_mcap(path, ((cloud.stamp, "/camera/points", points_message(cloud)) for cloud in clouds))
