@@ -19,6 +19,7 @@ from ros_blocks.perception.edges import fit_edges
 from ros_blocks.perception.faces import fit_faces
 from ros_blocks.perception.inspection import inspect, top_face
 from ros_blocks.perception.piles import Cube, Heights, standing, trust_heights
+from ros_blocks.perception.rows import last_place, places_beside, sliding_direction
 from ros_blocks.perception.search import best_square
 from ros_blocks.perception.sight import Sight, ground_at
 from ros_blocks.perception.vetting import is_cube, is_hemmed_in, without_lookalikes
@@ -26,6 +27,7 @@ from ros_blocks.perception.vetting import is_cube, is_hemmed_in, without_lookali
 # The least that a square must explain, in top faces, to be worth a closer look.
 _LEAST_FILL = 0.2
 _MOST_CUBES = 400
+_PUT_OFF = 0.3
 # Cameras blur an edge the more, the further it drops, so a tower's top can look this narrow.
 _ERODED = 0.85
 # Its sides read lower still, so only this much of a like cube beneath must be solid.
@@ -46,9 +48,13 @@ class _Spot:
     reach: float
     carries: Cube | None = None
     eroded: bool = False
+    alone: bool = False
+    """Its patch is one whole top."""
     square: tuple[float, float, float] = (0.0, 0.0, 0.0)
     score: float | None = None
     """None until searched, and again once a neighbour is found."""
+    waiting: Cube | None = None
+    """Found here, but put off, since it could slide along its row."""
 
     @property
     def width(self) -> float:
@@ -86,17 +92,41 @@ class _Search:
             best = max(spots, key=lambda spot: spot.score or 0)
             if not best.score:
                 return
-            cube = self._examine(best)
+            cube = best.waiting or self._examine(best)
             if cube is None:
                 best.score = 0
                 continue
+            along = None if best.waiting or best.alone else sliding_direction(cube)
+            if along is not None:
+                best.waiting, best.score = cube, best.score * _PUT_OFF
+                ends = [
+                    last_place(self.sight, *cube.row[:4], along + turn) for turn in (0, math.pi)
+                ]
+                spots += self._spots_at(ends, cube, spots)
+                continue
             self._add(cube)
+            best.score = best.waiting = None
             spots = [spot for spot in spots if spot.carries or not cube.covers(spot.x, spot.y)]
             for spot in spots:
                 if math.hypot(spot.x - cube.x, spot.y - cube.y) < spot.reach + 0.6 * (
                     spot.size + cube.size
                 ):
-                    spot.score = None
+                    spot.score = spot.waiting = None
+            if not best.alone:
+                spots += self._spots_at(places_beside(self.sight, cube), cube, spots)
+
+    def _spots_at(
+        self, places: list[tuple[float, float]], like: Cube, spots: list[_Spot]
+    ) -> list[_Spot]:
+        """Spots that are not searched around, at those places that have no cube or such a spot."""
+        level = [cube for cube in self.cubes if abs(cube.top - like.top) < 0.5 * like.size]
+        exact = [(spot.x, spot.y) for spot in spots if not spot.reach and spot.size == like.size]
+        return [
+            _Spot(*place, like.top, like.size, reach=0)
+            for place in places
+            if not any(cube.covers(*place) for cube in level)
+            and not any(math.dist(place, other) < 0.15 * like.size for other in exact)
+        ]
 
     def _search(self, spot: _Spot) -> None:
         if is_hemmed_in(self.sight, self.found, spot.x, spot.y, spot.top, spot.size):
@@ -105,10 +135,8 @@ class _Search:
         x, y, yaw, score, fill = best_square(
             self.sight, self.found, spot.x, spot.y, spot.top, spot.width, spot.reach
         )
-        spot.square, spot.score = (
-            (x, y, yaw),
-            score * spot.size**2 * (0.5 if spot.eroded else 1) * (fill >= _LEAST_FILL),
-        )
+        worth = spot.size**2 * (0.5 if spot.eroded else 1)
+        spot.square, spot.score = (x, y, yaw), score * worth if fill >= _LEAST_FILL else 0
 
     def _examine(self, spot: _Spot) -> Cube | None:
         x, y, yaw = spot.square
@@ -204,7 +232,7 @@ def find_cubes(sight: Sight, points: np.ndarray, sizes: Sequence[float]) -> list
         for x, y, top, width, parts in tops.spots_of(*patches, size).tolist():
             if width > 0.25 * size and heights.allow(top - ground_at(sight, x, y), size):
                 whole = parts == 1 and width > 0.55 * size
-                spots.append(_Spot(x, y, top, size, size * (0.3 if whole else 0.6)))
+                spots.append(_Spot(x, y, top, size, size * (0.3 if whole else 0.6), alone=whole))
                 if (
                     sight.smoothed
                     and parts == 1

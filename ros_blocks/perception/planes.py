@@ -134,6 +134,12 @@ def _grow(points: np.ndarray, left: np.ndarray, pose: Pose) -> Patch | None:
     tolerance = max(0.003, 4.5 * float(np.median(misses[surface[at]])))
     members = np.zeros(len(points), bool)
     members[rows] = ndimage.binary_dilation(surface)[at] & (misses < tolerance)
+    # A slice through fog or scattered noise has as many points just above and below as in it.
+    over = np.abs(local[:, 2]) < 3 * _WARP
+    around = ((local[over, :2] - places.min(0)) / cell).clip(0, np.subtract(surface.shape, 1))
+    beside = local[over, 2][surface[tuple(around.astype(int).T)]]
+    if min((beside > _WARP).sum(), (beside < -_WARP).sum()) > 0.4 * members.sum():
+        return None
     pose = _plane_through(points[members])
     outline = hull_of(pose.inverse().apply(points[members])[:, :2])
     return (

@@ -21,6 +21,7 @@ SMALLEST, LARGEST = 0.018, 0.1
 # Sizes closer than this ratio are one kind of cube, measured twice.
 _SAME = 1.22
 _MOST_TRIED = 6
+_HIGHEST_EVIDENCE = 5
 
 
 def estimate_sizes(sight: Sight, known: Sequence[float] = ()) -> tuple[float, ...]:
@@ -33,9 +34,13 @@ def estimate_sizes(sight: Sight, known: Sequence[float] = ()) -> tuple[float, ..
         size = _corrected(sight, suggested, sizes)
         if SMALLEST <= size <= LARGEST and _is_new(size, sizes):
             cubes = cubes_in(sight, [*sizes, size])
-            if any(
-                c.size == size and is_exemplary(c) and not _is_among(c, explained) for c in cubes
-            ):
+            # High up, on nothing but inferred supports, a square is as likely part of an arm.
+            evidence = [
+                cube
+                for cube in cubes
+                if cube.size == size and (not sizes or cube.floor < _HIGHEST_EVIDENCE * size)
+            ]
+            if any(is_exemplary(cube) and not _is_among(cube, explained) for cube in evidence):
                 sizes, explained = [*sizes, size], cubes
     return tuple(sorted(sizes))
 

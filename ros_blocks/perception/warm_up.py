@@ -19,11 +19,13 @@ def warm_up(notify: Callable[[str], object]) -> None:
     timer = threading.Timer(_SLOW, notify, [NOTICE])
     timer.daemon = True
     timer.start()
-    tower = [Block(level, "red", 0.04, (0, 0, 0.02 + 0.04 * level)) for level in range(2)]
+    blocks = [Block(level, "red", 0.04, (0, 0, 0.02 + 0.04 * level)) for level in range(2)]
+    # A row of one colour needs kernels of its own.
+    blocks += [Block(k, "blue", 0.04, (-0.08, 0.04 * k, 0.02)) for k in range(-3, 4)]
     camera = SimulatedCamera(SimulatedCamera.looking(distance=0.4), width=200, height=150)
     try:
         Perception(Settings(block_size=(0.04,))).perceive(
-            camera.capture([*map(Solid.of, tower), *bench()])
+            camera.capture([*map(Solid.of, blocks), *bench()])
         )
     finally:
         timer.cancel()
