@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -33,7 +34,7 @@ def choose_device(name: str) -> torch.device:
 
 
 def weights_file(name: str, folder: str) -> Path:
-    """A model's file in the user's folder; the shipped one if they trained only the other."""
+    """A model's file in the user's folder; the shipped one if they did not train this one."""
     if not folder:
         return SHIPPED / f"{name}.safetensors"
     own = Path(folder).expanduser()
@@ -46,19 +47,34 @@ def weights_file(name: str, folder: str) -> Path:
 def save_weights(path: Path, network: torch.nn.Module, arguments: Mapping[str, Any]) -> None:
     """Stores a network with the `arguments` that build it. Half precision halves the file."""
     tensors = {
-        name: value.cpu().half().contiguous() for name, value in network.state_dict().items()
+        name: (value.half() if value.dim() > 1 else value).cpu().contiguous()
+        for name, value in network.state_dict().items()
     }
     header = json.dumps({"format": WEIGHTS_FORMAT, "arguments": arguments})
     write_whole(path, safetensors.torch.save(tensors, {"ros_blocks": header}))
 
 
 def load_weights(path: Path, build: Callable[..., Network], device: torch.device) -> Network:
-    try:
-        with safetensors.safe_open(path, "pt") as file:
-            header = json.loads(file.metadata()["ros_blocks"])
-        values.check_format(header, WEIGHTS_FORMAT, str(path))
-        network = build(**header["arguments"])
+    arguments = arguments_in(path)
+    with _reading(path):
+        network = build(**arguments)
         network.load_state_dict(safetensors.torch.load_file(path))
+    if not all(tensor.isfinite().all() for tensor in network.state_dict().values()):
+        raise InputError(f"{path} is damaged: some of its weights are not finite")
+    return network.to(device).eval()
+
+
+def arguments_in(path: Path) -> dict[str, Any]:
+    with _reading(path), safetensors.safe_open(path, "pt") as file:
+        header = values.record(json.loads(file.metadata()["ros_blocks"]), f"{path}'s header")
+        values.check_format(header, WEIGHTS_FORMAT, str(path))
+        return dict(header["arguments"])
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
     except InputError:
         raise
     except (
@@ -69,8 +85,5 @@ def load_weights(path: Path, build: Callable[..., Network], device: torch.device
         ValueError,
         RuntimeError,
     ) as error:
-        cause = str(error).splitlines()[0]
+        cause = str(error).partition("\n")[0]
         raise InputError(f"{path} is damaged, or is not this kind of model ({cause})") from error
-    if not all(parameter.isfinite().all() for parameter in network.parameters()):
-        raise InputError(f"{path} is damaged: some of its weights are not finite")
-    return network.to(device).eval()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import torch
 
@@ -10,7 +11,9 @@ from ros_blocks.language.quantities import stated_measure
 from ros_blocks.language.reader import Action, Mention, Reader, Step
 from ros_blocks.language.words import split_words
 from ros_blocks.models import choose_device, load_weights, weights_file
-from ros_blocks.placement.model import Placement, PlacementModel
+from ros_blocks.placement.base import Parts, Placement, Placer
+from ros_blocks.placement.model import PlacementModel
+from ros_blocks.placement.paper.model import PaperModel
 from ros_blocks.selection.names import hints
 from ros_blocks.selection.selector import ObjectSelector, spoken_names
 from ros_blocks.settings import Settings
@@ -40,9 +43,9 @@ class Planner:
         self.device = device = choose_device(settings.device)
         self._reader = load_weights(weights_file("reader", settings.models), Reader, device)
         self._selector = ObjectSelector(device)
-        self._model = load_weights(
-            weights_file("placement", settings.models), PlacementModel, device
-        )
+        kind = PaperModel if settings.placement == "paper" else PlacementModel
+        weights = weights_file(settings.placement_file, settings.models)
+        self.model: Placer = load_weights(weights, kind, device)
 
     def plan(self, scene: Scene | None, instruction: str, *, force: bool = False) -> Plan:
         """Always answers; a refusal is a Plan too.
@@ -61,43 +64,72 @@ class Planner:
         message = describe_move(frame, after)
         return Plan(Status.OK, message, instruction, (move,), frame.frame_id, frame.table)
 
+    def linked(self, scene: Scene, instruction: str) -> Parts:
+        """The sentence with each name replaced by its block.
+
+        Raises Refusal where that is in doubt.
+        """
+        return self._linked(self._read(_words_of(instruction), scene), scene)
+
+    def guessed(self, scene: Scene, instruction: str) -> Parts:
+        """As `linked`, but a doubtful name gets its likeliest block, or None."""
+        step = self._read(split_words(instruction) or (".",), scene)
+        return [
+            self._selector.guess(part, scene.blocks) if isinstance(part, Mention) else part
+            for part in step.parts
+        ]
+
     def _decide(self, scene: Scene | None, instruction: str) -> tuple[Block, Block, float]:
         step = self._read(_words_of(instruction), scene or Scene())
         _check_is_a_move(step)
         if scene is None:
             raise Refusal(Status.NO_SCENE, "There is no Scene yet. Check that the camera runs.")
-        meant = {mention: self._selector.select(mention, scene.blocks) for mention in step.mentions}
-        parts = [meant[part] if isinstance(part, Mention) else part for part in step.parts]
-        placement = self._model.place(parts, scene, self.settings.flat)
-        if placement.block not in meant.values():
+        parts = self._linked(step, scene)
+        meant = [part for part in parts if isinstance(part, Block)]
+        placement = self.model.place(parts, scene, self.settings.flat)
+        if placement.block not in meant:
             raise Refusal(Status.NOT_UNDERSTOOD, _NOT_A_MOVE[Action.NO_DESTINATION])
         feasibility.check_pick(scene, placement.block)
-        for block in meant.values():
+        for block in meant:
             feasibility.check_seen(scene, block)
+        self._check_wording(scene, placement)
         self._check_confidence(placement)
         after = feasibility.settle(scene, placement.moved, self.settings.clearance)
         _check_it_moves(placement.block, after)
         return placement.block, after, placement.confidence
 
     def _guess(self, scene: Scene, instruction: str) -> tuple[Block, Block, float]:
-        step = self._read(split_words(instruction) or (".",), scene)
-        parts = [
-            self._selector.guess(part, scene.blocks) if isinstance(part, Mention) else part
+        placement = self.model.place(self.guessed(scene, instruction), scene, self.settings.flat)
+        return placement.block, placement.moved, placement.confidence
+
+    def _linked(self, step: Step, scene: Scene) -> Parts:
+        return [
+            self._selector.select(part, scene.blocks) if isinstance(part, Mention) else part
             for part in step.parts
         ]
-        placement = self._model.place(parts, scene, self.settings.flat)
-        return placement.block, placement.moved, placement.confidence
 
     def _read(self, words: tuple[str, ...], scene: Scene) -> Step:
         labels = [name for block in scene.blocks for name in spoken_names(block)]
         return self._reader.read(words, torch.as_tensor(hints(words, labels), device=self.device))
+
+    def _check_wording(self, scene: Scene, placement: Placement) -> None:
+        """The corpus never asks for a place that is taken, so a model would pick another one."""
+        if placement.worded_position:
+            asked_for = replace(placement.moved, position=placement.worded_position)
+            feasibility.settle(scene, asked_for, self.settings.clearance)
+            raise Refusal(
+                Status.NOT_UNDERSTOOD,
+                f"It is unclear where {placement.block.name} should go: the words and the blocks "
+                "suggest different places. Name one block that it goes on or beside, and the side.",
+            )
 
     def _check_confidence(self, placement: Placement) -> None:
         if not placement.confidence >= self.settings.min_confidence:
             raise Refusal(
                 Status.NOT_UNDERSTOOD,
                 f"It is unclear where {placement.block.name} should go (confidence "
-                f"{placement.confidence:.2f}, below min_confidence {self.settings.min_confidence:g}). "
+                f"{placement.confidence:.2f}, below min_confidence "
+                f"{self.settings.min_confidence:g}). "
                 "Name one block that it goes on or beside, and the side.",
             )
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
@@ -129,7 +130,9 @@ class Settings:
         0.3, _quantity(0, 10, "s"), "A Scene is still once nothing has moved for this long."
     )
     device: str = _setting("auto", _choice("auto", "cpu", "cuda"), "Where the networks run.")
-    placement: str = _setting("default", _choice("default"), "The placement model.")
+    placement: str = _setting(
+        "default", _choice("default", "paper"), "The placement model: ours, or the published one."
+    )
     models: str = _setting(
         "", TEXT, "A folder written by `ros-blocks train`. Empty: the shipped weights."
     )
@@ -168,6 +171,27 @@ class Settings:
         return replace(self, **changes)
 
     @property
+    def placement_file(self) -> str:
+        """The name of the placement model's weights."""
+        if self.placement == "paper":
+            return "paper_flat" if self.flat else "paper"
+        return "placement"
+
+    @property
     def known_sizes(self) -> tuple[float, ...]:
         listed = {entry.size for entry in self.catalogue if entry.size is not None}
         return tuple(sorted({*self.block_size, *listed}))
+
+
+def reference_table() -> str:
+    """The table in docs/settings.md."""
+    lines = ["| Setting | Default | Takes | Meaning |", "|---|---|---|---|"]
+    for setting in fields(Settings):
+        default = "" if setting.default in ("", ()) else f"`{json.dumps(setting.default)}`"
+        kind, meaning = setting.metadata["kind"].described, setting.metadata["meaning"]
+        lines.append(f"| `{setting.name}` | {default} | {kind} | {meaning} |")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    print(reference_table())

@@ -2,25 +2,91 @@
 
 from __future__ import annotations
 
+import os
 from argparse import Namespace
+from dataclasses import fields, replace
+from pathlib import Path
+
+import torch
 
 from ros_blocks.cli.inputs import data_folder
 from ros_blocks.cli.output import note, print_rows
 from ros_blocks.cli.parser import settings_of
-from ros_blocks.models import choose_device
-from ros_blocks.training.train import Corpus, Recipe, train_placement, train_reader
+from ros_blocks.errors import InputError
+from ros_blocks.io.config import load_training
+from ros_blocks.io.files import naming
+from ros_blocks.models import choose_device, weights_file
+from ros_blocks.planner import Planner
+from ros_blocks.settings import Settings
+from ros_blocks.training.corpus import Corpus
+from ros_blocks.training.download import download_blocks
+from ros_blocks.training.own_examples import read_own_lessons
+from ros_blocks.training.paper_course import train_paper
+from ros_blocks.training.placement_course import train_placement, tune_placement
+from ros_blocks.training.reader_course import train_reader
+from ros_blocks.training.recipe import Recipe, Run
 
-_TRAINERS = {"placement": (train_placement, 12), "reader": (train_reader, 5)}
+# Each model's course, its data, and the recipe of its shipped weights.
+_COURSES = {
+    "placement": (train_placement, ("v1", "v2"), Recipe(10, 2e-3, members=2)),
+    "paper": (train_paper, ("v2",), Recipe(8, 1e-3)),
+    "paper_flat": (train_paper, ("v1",), Recipe(5, 1e-3)),
+    "paper_both": (train_paper, ("v1", "v2"), Recipe(4, 1e-3)),
+    "reader": (train_reader, ("v1", "v2"), Recipe(5, 3e-3, batch_size=64, seed=0)),
+}
+_TUNING = Recipe(8, 4e-4)
 
 
 def run(options: Namespace) -> int:
-    device = choose_device(settings_of(options).device)
-    train, epochs = _TRAINERS[options.model]
-    corpus = Corpus.read(data_folder(options), options.limit)
-    recipe = Recipe(options.epochs or epochs, options.seed, options.members, options.limit)
-    scores = train(corpus, recipe, options.out, device)
+    settings = settings_of(options)
+    model = options.model or settings.placement_file
+    device = choose_device(settings.device)
+    # Gradients that have all but died would otherwise slow a CPU down many times.
+    torch.set_flush_denormal(True)
+    if options.examples:
+        scores = _tune(options, settings, model, device)
+    else:
+        train, versions, shipped = _COURSES[model]
+        recipe = _recipe(options, shipped)
+        corpus = Corpus.read(_blocks_folder(options), versions, recipe.limit)
+        scores = train(corpus, Run(model, recipe, options.out), device)
     print_rows(
-        [{"model": str(options.out / f"{options.model}.safetensors"), "dev": scores}], options.json
+        [{"model": str(options.out / f"{model}.safetensors"), "scores": scores}], options.json
     )
     note(f"to use it, pass --models {options.out}")
     return 0
+
+
+def _tune(options: Namespace, settings: Settings, model: str, device: torch.device) -> str:
+    if model != "placement":
+        raise InputError(f"--examples tunes the default placement model, not {model}")
+    start = weights_file(model, settings.models)
+    if start.resolve().parent == options.out.resolve():
+        raise InputError(
+            f"tuning would overwrite {start}, which it starts from; give another --out"
+        )
+    recipe = _recipe(options, _TUNING)
+    lessons = read_own_lessons(options.examples, Planner(replace(settings, placement="default")))
+    return tune_placement(
+        lessons[: recipe.limit], start, Run(model, recipe, options.out, options.examples), device
+    )
+
+
+def _recipe(options: Namespace, recipe: Recipe) -> Recipe:
+    """A flag overrides the config file."""
+    if options.config:
+        given = load_training(options.config)
+        with naming(options.config):
+            recipe = recipe.changed(given)
+    flags = {field.name: getattr(options, field.name) for field in fields(Recipe)}
+    return recipe.changed({name: value for name, value in flags.items() if value is not None})
+
+
+def _blocks_folder(options: Namespace) -> Path:
+    if not options.download:
+        return data_folder(options)
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    folder: Path = options.data or cache / "ros_blocks" / "blocks"
+    download_blocks(folder)
+    note(f"the Blocks data is in {folder}")
+    return folder

@@ -31,7 +31,7 @@ class _Loader(yaml.SafeLoader):
 
 
 for _tag in ("bool", "int", "float", "timestamp"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", yaml.SafeLoader.construct_yaml_str)
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
 
 
 def parse_yaml(text: str) -> Any:
@@ -47,14 +47,27 @@ def parse_yaml(text: str) -> Any:
 def load_settings(path: str | os.PathLike[str]) -> Settings:
     with naming(path):
         file = Path(path).expanduser()
-        fields = _parameters(parse_yaml(decode_text(file.read_bytes())) or {})
-        values.check_format(fields, CONFIG_FORMAT, "the config")
-        fields.pop("format", None)
+        fields = _fields_in(file)
+        fields.pop("training", None)
         # ROS reads this one itself.
         fields.pop("use_sim_time", None)
         if fields.get("models"):
             fields["models"] = file.parent / Path(str(fields["models"])).expanduser()
         return Settings().changed({key.replace("-", "_"): value for key, value in fields.items()})
+
+
+def load_training(path: Path) -> dict[str, Any]:
+    """The `training` section, which only `ros-blocks train` reads."""
+    with naming(path):
+        section = values.record(_fields_in(path.expanduser()).get("training", {}), "training")
+    return {key.replace("-", "_"): value for key, value in section.items()}
+
+
+def _fields_in(file: Path) -> dict[str, Any]:
+    fields = _parameters(parse_yaml(decode_text(file.read_bytes())) or {})
+    values.check_format(fields, CONFIG_FORMAT, "the config")
+    fields.pop("format", None)
+    return fields
 
 
 def _parameters(data: Any) -> dict[str, Any]:

@@ -8,7 +8,8 @@ from ros_blocks.language.words import NUMBER_WORDS
 
 _UNITS = frozenset(
     "mm cm millimetre millimetres millimeter millimeters centimetre centimetres centimeter "
-    "centimeters metre metres meter meters inch inches feet deg degree degrees radian radians".split()
+    "centimeters metre metres meter meters "
+    "inch inches feet deg degree degrees radian radians".split()
 )
 # These are also ordinary words or names, so they count only straight after an amount.
 _SHORT_UNITS = frozenset({"m", "ft", "foot", "rad"})

@@ -89,6 +89,11 @@ class Reader(nn.Module):
         action_logits, tag_logits = self([words], hints[None])
         confidence, action = action_logits[0].softmax(0).max(0)
         tags = [Tag(tag) for tag in tag_logits[0].argmax(1).tolist()]
+        # A name's own word is no qualifier, as "left" is none in a block called "left bracket".
+        for place in range(1, len(words)):
+            if hints[place, 1] and tags[place] is not Tag.OTHER:
+                tags[place] = Tag.NAME_GOES_ON
+                tags[place - 1] = Tag.NAME if hints[place - 1, 0] else Tag.NAME_GOES_ON
         return Step(Action(int(action)), float(confidence), gather_mentions(words, tags))
 
 

@@ -168,3 +168,32 @@ def agreement(offset: Tensor, wishes: Tensor) -> Tensor:
         knot = along.long()
         total = total + torch.lerp(curve.gather(2, knot), curve.gather(2, knot + 1), along - knot)
     return total
+
+
+def surprise(offset: Tensor, wishes: Tensor) -> Tensor:
+    """How unlikely `offset` (..., 3) is, if each curve of `wishes` (..., WISHES) holds logits."""
+    curves = wishes.float().split([*(knots for _, _, knots in _CURVES), _TRENDS], -1)
+    total = torch.zeros_like(offset[..., :1])
+    for value, curve, (first, step, knots) in zip(
+        offset.split(1, -1), curves, _CURVES, strict=False
+    ):
+        along = ((value - first) / step).clamp(0, knots - 1.001)
+        knot, chances = along.long(), curve.log_softmax(-1)
+        total = total - torch.lerp(
+            chances.gather(-1, knot), chances.gather(-1, knot + 1), along - knot
+        )
+    return total[..., 0]
+
+
+def as_worded(offset: Tensor, wishes: Tensor) -> tuple[Tensor, Tensor]:
+    """By `wishes`, for each axis: the chance of about `offset` (..., 3), and the likeliest one."""
+    curves = wishes.split([*(knots for _, _, knots in _CURVES), _TRENDS], -1)
+    chances, likeliest = [], []
+    for value, curve, (first, step, knots) in zip(
+        offset.split(1, -1), curves, _CURVES, strict=False
+    ):
+        places = first + step * torch.arange(knots, device=offset.device)
+        near = (places - value.clamp(first, first + step * (knots - 1))).abs() <= 0.55
+        chances.append((curve.softmax(-1) * near).sum(-1))
+        likeliest.append(places[curve.argmax(-1)])
+    return torch.stack(chances, -1), torch.stack(likeliest, -1)

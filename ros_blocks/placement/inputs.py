@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from ros_blocks.world.scene import Block, Scene
@@ -42,10 +43,10 @@ class Units:
             min(block.bottom for block in scene.blocks),
         )
 
-    def to_lengths(self, position: Sequence[float]) -> np.ndarray:
+    def to_lengths(self, position: ArrayLike) -> np.ndarray:
         return (np.asarray(position) - (0, 0, self.ground)) / self.length
 
-    def to_metres(self, position: Sequence[float]) -> np.ndarray:
+    def to_metres(self, position: ArrayLike) -> np.ndarray:
         return np.asarray(position) * self.length + (0, 0, self.ground)
 
 

@@ -9,30 +9,17 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ros_blocks.placement import geometry
+from ros_blocks.placement.base import Calibration, Parts, Placement, Placer
 from ros_blocks.placement.inputs import Batch, Units, ask, take
-from ros_blocks.placement.network import OperationBasisNetwork
+from ros_blocks.placement.network import Candidates, Encoding, OperationBasisNetwork
 from ros_blocks.world.pose import Vector, cube_yaw, vector
 from ros_blocks.world.scene import Block, Scene
 
-# Attention costs the square of this, and the training scenes hold no more.
-MOST_BLOCKS = 20
 _LIKELIEST = 48
 # Candidates this close to the answer, in block lengths, count as agreeing with it.
 _AGREEING = 0.8
-
-
-@dataclass(frozen=True)
-class Placement:
-    """The model's answer, in metres, before any physical check."""
-
-    block: Block
-    position: Vector
-    yaw: float
-    confidence: float
-
-    @property
-    def moved(self) -> Block:
-        return replace(self.block, position=self.position, yaw=self.yaw)
+_UNLIKELY, _SURE = 0.15, 0.6
 
 
 @dataclass(frozen=True)
@@ -42,35 +29,94 @@ class Answers:
     source: Tensor
     position: Tensor
     yaw: Tensor
-    confidence: Tensor
+    chances: Tensor
+    """(B, 2): of the source, and of the place. `Calibration` makes one confidence of them."""
+    encodings: Sequence[Encoding]
+    proposals: Sequence[Candidates]
 
 
-class PlacementModel(nn.Module):
-    """Networks trained from different seeds, whose candidates are pooled."""
+class PlacementModel(Placer):
+    """The default model: networks trained from different seeds, whose candidates are pooled."""
 
     def __init__(self, vocabulary: Sequence[str], width: int = 96, members: int = 1) -> None:
         super().__init__()
         self.networks = [OperationBasisNetwork(vocabulary, width) for _ in range(members)]
         self.members = nn.ModuleList(self.networks)
+        self.calibration = Calibration(2)
 
-    def place(self, parts: Sequence[str | Block | None], scene: Scene, flat: bool) -> Placement:
-        """`parts` is the sentence with each name replaced by its block, or by None if absent."""
-        scene = _named_and_nearest(scene, [part for part in parts if isinstance(part, Block)])
-        device = self.networks[0].basis.device
-        answers = answer(self.networks, Batch.of([ask(parts, scene, flat)], device))
+    @property
+    def operation_count(self) -> int:
+        return len(self.networks[0].operations.basis)
+
+    def _place(self, parts: Parts, scene: Scene, flat: bool, source: Block | None) -> Placement:
+        device = self.networks[0].device
+        given = torch.tensor([scene.blocks.index(source)], device=device) if source else None
+        batch = Batch.of([ask(parts, scene, flat)], device)
+        answers = answer(self.networks, batch, given)
+        # Only the operations on one argument form a basis; the rest of the weight is left out.
+        weights = torch.zeros(len(scene.blocks), self.operation_count, device=device)
+        for proposal in answers.proposals:
+            rows = proposal.arguments[0]
+            shares = proposal.log_weight[0, : len(rows) * self.operation_count].exp()
+            weights[rows] += shares.view(len(rows), -1) / len(self.networks)
+        units, worded = Units.of(scene), self._against_the_words(batch, answers)
         return Placement(
             block=scene.blocks[int(answers.source)],
-            position=vector(Units.of(scene).to_metres(answers.position[0].tolist())),
+            position=vector(units.to_metres(answers.position[0].tolist())),
             yaw=cube_yaw(float(answers.yaw)),
-            confidence=float(answers.confidence),
+            confidence=float(self.calibration(answers.chances)),
+            arguments=dict(zip((b.id for b in scene.blocks), weights.sum(1).tolist(), strict=True)),
+            operations=weights.sum(0).tolist(),
+            worded_position=vector(units.to_metres(worded)) if worded else None,
         )
 
+    def _against_the_words(self, batch: Batch, answers: Answers) -> list[float] | None:
+        """The place by the words alone, if they make the answer unlikely from every named block."""
+        references = batch.named[0].clone()
+        references[answers.source] = False
+        if not references.any():
+            return None
+        centres = batch.position[0, references]
+        contact = (batch.size[0, references, None] + batch.size[0, answers.source]) / 2
+        wishes = [
+            network.wording_head(encoding.said[0, references])
+            for network, encoding in zip(self.networks, answers.encodings, strict=True)
+        ]
+        offsets = (answers.position - centres) / contact
+        wished = torch.stack(wishes).mean(0)
+        chances, likeliest = geometry.as_worded(offsets, wished)
+        sure, _ = geometry.as_worded(likeliest, wished)
+        # Words such as "between" leave the offset open, and so contradict none.
+        if not ((chances < _UNLIKELY) & (sure > _SURE)).any(1).all():
+            return None
+        return (centres + contact * likeliest)[sure.amin(1).argmax()].tolist()
 
-@torch.inference_mode()
-def answer(networks: Sequence[OperationBasisNetwork], batch: Batch) -> Answers:
+    def _apply_operations(
+        self, scene: Scene, arguments: list[float], operations: list[float]
+    ) -> Vector:
+        basis = torch.stack([network.operations.basis for network in self.networks]).mean(0)
+        question = ask([], scene, False)
+        # A further block of the usual size stands in for the one that moves.
+        question = replace(question, blocks=np.vstack([question.blocks, (0, 0, 0.5, 1, 0)]))
+        batch = Batch.of([question], basis.device)
+        shares, blend = basis.new_tensor([*arguments, 0]), basis.new_tensor(operations)
+        centre, size = shares @ batch.position[0], shares @ batch.size[0]
+        place = centre[:2] + (size + 1) / 2 * blend @ basis
+        headroom = blend @ self.networks[0].operations.headroom
+        ceiling = centre[2] + size * (headroom - 0.5) + 0.25
+        source = torch.tensor([len(arguments)], device=basis.device)
+        landing = geometry.land(batch, source, place[None, None], ceiling[None, None])
+        return vector(Units.of(scene).to_metres(landing.position[0, 0].tolist()))
+
+
+@torch.no_grad()
+def answer(
+    networks: Sequence[OperationBasisNetwork], batch: Batch, source: Tensor | None = None
+) -> Answers:
+    """`source` holds the rows of the blocks to move, if those are known."""
     encodings = [network.encode(batch) for network in networks]
     chances = torch.stack([encoding.source_logits.softmax(1) for encoding in encodings])
-    source_chance, source = chances.mean(0).max(1)
+    source = chances.mean(0).argmax(1) if source is None else source
     proposals = [
         network.propose(batch, encoding, source)
         for network, encoding in zip(networks, encodings, strict=True)
@@ -98,17 +144,7 @@ def answer(networks: Sequence[OperationBasisNetwork], batch: Batch) -> Answers:
         source=source,
         position=take(position, best),
         yaw=take(yaws, (turn @ yaw_weight[..., None])[..., 0].argmin(1)),
-        confidence=source_chance * (agreeing * within_one).sum(1),
+        chances=torch.stack([take(chances.mean(0), source), (agreeing * within_one).sum(1)], 1),
+        encodings=encodings,
+        proposals=proposals,
     )
-
-
-def _named_and_nearest(scene: Scene, named: Sequence[Block]) -> Scene:
-    if len(scene.blocks) <= MOST_BLOCKS:
-        return scene
-    positions = np.array([block.position for block in scene.blocks])
-    centres = np.array([block.position for block in named] or [(0, 0, 0)])
-    distance = np.linalg.norm(positions[:, None] - centres, axis=2).min(1)
-    named_ids = {block.id for block in named}
-    distance[[block.id in named_ids for block in scene.blocks]] = -1
-    kept = np.argsort(distance, kind="stable")[: max(MOST_BLOCKS, len(named_ids))]
-    return replace(scene, blocks=tuple(scene.blocks[row] for row in kept), workspace=scene.extent())

@@ -37,7 +37,7 @@ def read_examples(folder: Path, version: str, split: str) -> list[Example]:
     """Every instruction for a single move. `version` is v1, v2 or blank."""
     path = find_file(folder, version, split)
     examples: list[Example] = []
-    for line_number, structure in _structures(path):
+    for line_number, structure in structures_in(path):
         try:
             examples += _examples_of(structure, flat=version == "v1")
         except (KeyError, IndexError, TypeError, ValueError) as error:
@@ -47,7 +47,7 @@ def read_examples(folder: Path, version: str, split: str) -> list[Example]:
     return examples
 
 
-def _structures(path: Path) -> Iterator[tuple[int, Any]]:
+def structures_in(path: Path) -> Iterator[tuple[int, Any]]:
     with naming(path):
         data = path.read_bytes()
         try:

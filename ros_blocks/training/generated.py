@@ -18,7 +18,10 @@ from ros_blocks.world.scene import Block, Scene
 
 FLAT_SPACING = 1.09
 _COUNTS = {1: "{one|1|a}", 2: "{two|2}", 3: "{three|3}", 4: "{four|4}"}
-_NOUN_PHRASE = "{the $ block|the $ block|the $ block|the $ cube|the $ one|$|$|$|the $|$ block|block $|the $ box}"
+_NOUN_PHRASE = (
+    "{the $ block|the $ block|the $ block|the $ cube|the $ one|$|$|$|the $|$ block|block $|the $ "
+    "box}"
+)
 
 
 def sentence_of(pattern: str, rng: random.Random) -> Sentence:

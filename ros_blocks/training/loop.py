@@ -20,6 +20,7 @@ from tqdm import tqdm
 
 from ros_blocks.errors import InputError
 from ros_blocks.io.files import write_whole
+from ros_blocks.training.optimiser import Optimiser
 
 Item = TypeVar("Item")
 Network = TypeVar("Network", bound=nn.Module)
@@ -34,10 +35,13 @@ class Course(Generic[Network, Item]):
     learning_rate: float
     seed: int
     batches: Callable[[random.Random], Sequence[Sequence[Item]]]
-    loss: Callable[[Network, Sequence[Item]], Tensor]
+    loss: Callable[[Network, Sequence[Item], float], Tensor]
+    """Is also given the share of the course that is done."""
     score: Callable[[Network], str]
     fingerprint: str
     """Differs between runs that must not share a checkpoint."""
+    plain_adam: bool = False
+    """No orthogonalised steps and no weight decay."""
 
 
 def batches_by_length(
@@ -52,16 +56,12 @@ def batches_by_length(
 
 
 def fit(network: Network, course: Course[Network, Item], checkpoint: Path) -> Network:
-    """Trains `network`, from `checkpoint` if there is one. Returns a running mean of its weights."""
+    """Trains `network`, from `checkpoint` if there is one.
+
+    Returns a running mean of its weights.
+    """
     averaged = copy.deepcopy(network).eval().requires_grad_(False)
-    matrices = [p for name, p in network.named_parameters() if p.dim() > 1 and name != "basis"]
-    others = [p for p in network.parameters() if all(p is not matrix for matrix in matrices)]
-    optimiser = torch.optim.AdamW(
-        [{"params": matrices, "weight_decay": 0.08}, {"params": others, "weight_decay": 0.0}],
-        betas=(0.9, 0.98),
-        fused=True,
-    )
-    device = next(network.parameters()).device
+    optimiser = Optimiser(network, course.plain_adam)
     state = _State(network, averaged, optimiser, course.fingerprint)
     first_epoch = state.load(checkpoint) if checkpoint.exists() else 0
     for epoch in range(first_epoch, course.epochs):
@@ -75,8 +75,7 @@ def fit(network: Network, course: Course[Network, Item], checkpoint: Path) -> Ne
             done = (epoch + (index + 1) / len(batches)) / course.epochs
             for group in optimiser.param_groups:
                 group["lr"] = course.learning_rate * _schedule(done)
-            with torch.autocast(device.type, torch.bfloat16, enabled=_has_fast_bfloat16(device)):
-                loss = course.loss(network, batch)
+            loss = course.loss(network, batch, done)
             optimiser.zero_grad()
             loss.backward()
             nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)
@@ -86,16 +85,13 @@ def fit(network: Network, course: Course[Network, Item], checkpoint: Path) -> Ne
             with torch.no_grad():
                 for mean, latest in zip(averaged.parameters(), network.parameters(), strict=True):
                     mean.lerp_(latest, max(0.001, 10 / (steps + 10)))
+        for kept, buffer in zip(averaged.buffers(), network.buffers(), strict=True):
+            kept.copy_(buffer)
         state.save(checkpoint, epoch + 1)
         print(
             f"{title}: loss {total / len(batches):.3f}; {course.score(averaged)}", file=sys.stderr
         )
     return averaged
-
-
-def _has_fast_bfloat16(device: torch.device) -> bool:
-    """Twice as fast on a CPU that has the instructions. On a GPU these networks are too small to gain."""
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
 def _schedule(done: float) -> float:
@@ -134,7 +130,8 @@ class _State:
             raise InputError(f"{path} is damaged; delete it to start that model again") from error
         if header["fingerprint"] != self.fingerprint:
             raise InputError(
-                f"{path} is from a run with other settings or data; delete it, or give another --out"
+                f"{path} is from a run with other settings or data; delete it, or give another "
+                "--out"
             )
         for key, tensor in safetensors.torch.load_file(path).items():
             group, name = key.split("/")

@@ -11,15 +11,21 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from ros_blocks.placement.inputs import Batch, Units, ask
+from ros_blocks.placement import geometry
+from ros_blocks.placement.base import Parts
+from ros_blocks.placement.inputs import Batch, Units, ask, take
 from ros_blocks.placement.network import OperationBasisNetwork
-from ros_blocks.training import generated
+from ros_blocks.training import building, generated
 from ros_blocks.training.examples import Example, Lesson, Name, Sentence
 
 
 def lesson_of(example: Example, sentence: Sentence) -> Lesson:
     block_of = {block.label: block for block in example.scene.blocks}
     parts = [block_of.get(part.label) if isinstance(part, Name) else part for part in sentence]
+    return lesson_from(example, parts)
+
+
+def lesson_from(example: Example, parts: Parts) -> Lesson:
     return Lesson(
         ask(parts or ["."], example.scene, example.flat),
         example.scene.blocks.index(example.block),
@@ -32,8 +38,14 @@ def generated_lesson(rng: random.Random) -> Lesson:
     return lesson_of(example, generated.sentence_of(generated.politely(pattern), rng))
 
 
+def building_lesson(examples: Sequence[Example], rng: random.Random) -> Lesson:
+    """A generated order, on the table of one of `examples`."""
+    pattern, example = building.random_order(examples, rng)
+    return lesson_of(example, generated.sentence_of(pattern, rng))
+
+
 def placement_loss(network: OperationBasisNetwork, lessons: Sequence[Lesson]) -> Tensor:
-    device = network.basis.device
+    device = network.device
     batch = Batch.of([lesson.question for lesson in lessons], device)
     source = torch.tensor([lesson.source for lesson in lessons], device=device)
     target = torch.as_tensor(np.stack([lesson.target for lesson in lessons]), device=device)
@@ -53,6 +65,11 @@ def placement_loss(network: OperationBasisNetwork, lessons: Sequence[Lesson]) ->
     reach = (batch.position - target[:, None, :3]).norm(dim=-1)
     close = -2 * (reach - 1.2).clamp(min=0) * ~batch.named
     argument = -(candidates.argument_logits.log_softmax(1) + close).logsumexp(1)
-    return (place + 0.5 * yaw + 0.3 * argument).mean() + cross_entropy(
-        encoding.source_logits, source
-    )
+
+    # The words alone must foretell the offset from each named block. Without this, a network
+    # learns to continue whatever structure it sees, and overlooks "slightly to the right".
+    contact = (batch.size + take(batch.size, source)[:, None]) / 2
+    offset = (target[:, None, :3] - batch.position) / contact[..., None]
+    wording = geometry.surprise(offset, network.wording_head(encoding.said)) * batch.named
+    total = place + 0.5 * yaw + 0.3 * argument + 0.25 * wording.sum(1)
+    return total.mean() + cross_entropy(encoding.source_logits, source)

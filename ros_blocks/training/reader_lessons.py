@@ -89,7 +89,7 @@ def generated_sentence(action: Action, rng: random.Random) -> Sentence:
     if action is Action.MOVE:
         pattern, _ = random_order(rng)
     elif action is Action.SEVERAL_MOVES and rng.random() < 0.6:
-        moved, other = rng.choice(["CD", "CA", "DB", "BC"])
+        moved, other = rng.choice([("C", "D"), ("C", "A"), ("D", "B"), ("B", "C")])
         second = rng.choice(phrases.ORDERS[:11]).replace("$P", rng.choice(_PLACES))
         second = second.replace("$B", rng.choice(["it", "$#", "$#", "$#"])).replace(
             "$A", f"${moved}"
@@ -143,7 +143,10 @@ def _thing(rng: random.Random) -> str:
 
 
 def _made_up(rng: random.Random) -> str:
-    syllable = "{b|br|c|ch|d|f|g|gl|h|j|k|l|m|n|p|qu|r|s|sn|t|tr|v|w|x|z|}{a|e|i|o|u|oo|ea|y}{||n|r|l|s|t|ck|mp}"
+    syllable = (
+        "{b|br|c|ch|d|f|g|gl|h|j|k|l|m|n|p|qu|r|s|sn|t|tr|v|w|x|z|}{a|e|i|o|u|oo|ea|y}{||n|r|l|s|"
+        "t|ck|mp}"
+    )
     return expand(syllable * rng.choice([1, 2, 2, 3]) + "{n|x|p|k|a|o|er}", rng)
 
 

@@ -20,7 +20,7 @@ from ros_blocks.training.examples import Lesson
 
 def _both_ways(*pairs: str) -> dict[str, str]:
     words = [pair.split("/") for pair in pairs]
-    return {a: b for a, b in words} | {b: a for a, b in words}
+    return dict(words) | {b: a for a, b in words}
 
 
 _TURNS = _both_ways("clockwise/counterclockwise") | {"anticlockwise": "clockwise"}
@@ -36,14 +36,16 @@ _UPWARDS = dict.fromkeys(("under", "underneath", "beneath"), "above") | _both_wa
 _SHAPES = r"(counter|anti) clock|upright|\b(o clock|[lcjsztuv] shape|logo (is|faces)|facing|yellow)"
 # "Right on top" has no mirror image, and neither has "counter clockwise" word by word.
 _NO_SIDEWAYS_MIRROR = re.compile(
-    r"(?<!the )(?<!its )\bright (on|next|above|below|under\w*|beside|between|up against|in|behind|to the)\b"
+    r"(?<!the )(?<!its )\bright (on|next|above|below|under\w*|beside|between|up against|in|behind|"
+    r"to the)\b"
     r"|(counter|anti) clock|upright|\b(o clock|[lcjsz] shape)"
 )
 _NO_DEPTH_MIRROR = re.compile(
     _SHAPES
     + r"|\b(near|far|furth|clos(er|est)|toward|away from (you|me|us|the)|you|me\b|my\b|view|camera"
     r"|forward|backward|rear|beyond|past|high|lowest|(top|bottom|upper|lower|north|south)[a-z]+most"
-    r"|topmost|bottommost|northern|southern|infront|atop|over\b|ahead|(pick|lin|mat|lift)\w* (it )?up|up against"
+    r"|topmost|bottommost|northern|southern|infront|atop|over\b|ahead|(pick|lin|mat|lift)\w* (it "
+    r")?up|up against"
     r"|(put|set|lay|place) (it )?down|rotat|turn|spin|twist|[ns][ew]\b)"
 )
 _ON_TOP = re.compile(
@@ -56,18 +58,30 @@ _ABOUT_THE_TABLE = frozenset("center centre middle board table grid screen field
 _AMOUNTS = re.compile(
     r"\b(\d|one|two|three|four|five|six|seven|eight|nine|ten|half|spaces?|slight|bit\b|nudge)"
 )
+# How often a table is cleared of all that is not named, so that only the words tell the place.
+_BARE = 0.3
+_ABOUT_OTHERS = re.compile(
+    r"\b(rows?|columns?|towers?|stacks|the stack|lines?|structure|shape|other|others|blocks|boxes|"
+    r"cubes"
+    r"|pattern|stair\w*|circle|square|pyramid|gap|empty|open|group|same)\b"
+)
 
 
 def varied(lesson: Lesson, rng: random.Random) -> Lesson:
     """The same lesson, perhaps mirrored, on a reshuffled table, with a few words lost."""
-    for mirror in (_mirrored_sideways, _mirrored_in_depth, _transposed):
-        if rng.random() < 0.5:
-            lesson = mirror(lesson)
-    lesson = _reshuffled(lesson, np.random.default_rng(rng.getrandbits(32)))
+    lesson = reshuffled(mirrored(lesson, rng), rng)
     words = tuple(
         word if word == BLOCK_WORD else noisy(word, rng) for word in lesson.question.words
     )
     return replace(lesson, question=replace(lesson.question, words=words))
+
+
+def mirrored(lesson: Lesson, rng: random.Random) -> Lesson:
+    """Each mirror that the sentence allows is applied half of the time."""
+    for mirror in (_mirrored_sideways, _mirrored_in_depth, _transposed):
+        if rng.random() < 0.5:
+            lesson = mirror(lesson)
+    return lesson
 
 
 def _with_blocks(lesson: Lesson, order: list[int], signs: list[int]) -> Lesson:
@@ -133,9 +147,9 @@ def _transposed(lesson: Lesson) -> Lesson:
     return _with_blocks(lesson, [1, 0], [1, 1, 1, -1])
 
 
-def _reshuffled(lesson: Lesson, rng: np.random.Generator) -> Lesson:
+def reshuffled(lesson: Lesson, seeds: random.Random) -> Lesson:
     """Shifts the whole table, and scatters or removes the blocks that play no part."""
-    question = lesson.question
+    question, rng = lesson.question, np.random.default_rng(seeds.getrandbits(32))
     blocks, target = question.blocks.copy(), lesson.target.copy()
     named = np.isin(np.arange(len(blocks)), question.links)
     kept = np.ones(len(blocks), bool)
@@ -156,6 +170,12 @@ def _reshuffled(lesson: Lesson, rng: np.random.Generator) -> Lesson:
         free &= np.abs(moved - target[:2]).max(1) > 1.5
         blocks[free, :2] = moved[free]
         kept = ~(idle & alone) | (rng.random(len(blocks)) > rng.uniform(0, 0.8))
+        if (
+            named.sum() > 1
+            and rng.random() < _BARE
+            and not _ABOUT_OTHERS.search(" ".join(question.words))
+        ):
+            kept &= named | _underneath(blocks, np.vstack([blocks[named, :3], target[:3]]))
     shift = rng.normal(0, 0.15 if _ABOUT_THE_TABLE & set(question.words) else 1.0, 2)
     blocks[:, :2] += shift
     target[:2] += shift
@@ -167,6 +187,15 @@ def _reshuffled(lesson: Lesson, rng: np.random.Generator) -> Lesson:
     return Lesson(
         replace(question, blocks=blocks[kept], links=links), int(row_of[lesson.source]), target
     )
+
+
+def _underneath(blocks: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """The blocks that hold up any of `places`, directly or through others."""
+    for _ in range(3):
+        offset = places[:, None] - blocks[:, :3]
+        beneath = ((np.abs(offset[..., :2]).max(2) < 0.95) & (offset[..., 2] > 0.5)).any(0)
+        places = np.vstack([places, blocks[beneath, :3]])
+    return beneath
 
 
 def noisy(word: str, rng: random.Random) -> str:
@@ -181,7 +210,7 @@ def misspelt(word: str, rng: random.Random) -> str:
     if len(word) < 4 or not word.isalpha():
         return word
     at = rng.randrange(1, len(word) - 1)
-    a, b = word[at : at + 2]
+    a, b = word[at], word[at + 1]
     return (
         word[:at] + rng.choice([b, a, a + a + b, b + a, rng.choice("aeioust") + b]) + word[at + 2 :]
     )

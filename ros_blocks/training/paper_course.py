@@ -1,0 +1,136 @@
+"""Trains the paper's model, with the paper's loss and optimiser."""
+
+from __future__ import annotations
+
+import random
+import warnings
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import torch
+from scipy.cluster.vq import kmeans2, vq
+from torch import Tensor
+from torch.distributions import Categorical
+from torch.nn.functional import cross_entropy
+
+from ros_blocks.placement.inputs import UNLINKED
+from ros_blocks.placement.paper.grid import numbered
+from ros_blocks.placement.paper.model import PaperModel, chances_of
+from ros_blocks.placement.paper.network import OPERATIONS, PaperNetwork, Reading
+from ros_blocks.training.cards import publish
+from ros_blocks.training.corpus import Corpus, vocabulary_of
+from ros_blocks.training.examples import Lesson
+from ros_blocks.training.loop import Course, batches_by_length, fit
+from ros_blocks.training.outcomes import Outcomes, calibrate, length_of
+from ros_blocks.training.placement_lessons import lesson_of
+from ros_blocks.training.recipe import Run
+from ros_blocks.training.variation import mirrored
+
+_ENTROPY_WEIGHT = 0.01
+# Unaided, a short run leaves both softmaxes flat, or stuck on one choice for every sentence.
+# So they get hints, which fade out by this share of the course.
+_HINTED = 0.6
+# In training, a block with less attention than this is left out, and so are its live cells.
+_ATTENTION_FLOOR = 0.01
+
+
+def train_paper(corpus: Corpus, run: Run, device: torch.device) -> str:
+    """The flat variant if the corpus is v1 alone. Returns the scores on dev."""
+    human = [lesson_of(*pair) for pair in corpus.train]
+    dev = {v: [_numbered(lesson_of(*pair)) for pair in pairs] for v, pairs in corpus.dev.items()}
+    vocabulary = vocabulary_of((lesson.question.words for lesson in human), at_least=2)
+    layers, recipe = 4 if "v2" in dev else 1, run.recipe
+
+    def batches(rng: random.Random) -> list[list[Lesson]]:
+        lessons = [_numbered(mirrored(lesson, rng)) for lesson in human]
+        return batches_by_length(lessons, length_of, recipe.batch_size, rng)
+
+    def outcomes(network: PaperNetwork, floor: float) -> dict[str, Outcomes]:
+        return {
+            v: Outcomes.of(partial(_answer, network, floor), lessons) for v, lessons in dev.items()
+        }
+
+    def summary(results: dict[str, Outcomes]) -> str:
+        return "; ".join(f"{version} dev {result}" for version, result in results.items())
+
+    rng = random.Random(recipe.seed)
+    offsets = np.stack([_likely_argument(mirrored(lesson, rng))[1] for lesson in human])
+    with warnings.catch_warnings():
+        # A trial on a few sentences has fewer offsets than there are operations.
+        warnings.simplefilter("ignore")
+        usual_offsets = kmeans2(offsets, OPERATIONS, minit="++", seed=recipe.seed)[0]
+    torch.manual_seed(recipe.seed)
+    model = PaperModel(vocabulary, layers).to(device)
+    course: Course[PaperNetwork, Lesson] = Course(
+        name=f"{run.model}, epoch",
+        epochs=recipe.epochs,
+        learning_rate=recipe.learning_rate,
+        seed=recipe.seed,
+        batches=batches,
+        loss=partial(paper_loss, usual_offsets),
+        score=lambda trained: summary(outcomes(trained, _ATTENTION_FLOOR)),
+        fingerprint=run.fingerprint(recipe.seed, len(human), vocabulary),
+        plain_adam=True,
+    )
+    model.network.load_state_dict(
+        fit(model.network, course, run.checkpoint(run.model)).state_dict()
+    )
+    results = outcomes(model.eval().network, floor=0)
+    calibrate(model.calibration, list(results.values()))
+    publish(run, model, {"vocabulary": vocabulary, "layers": layers}, str(corpus), summary(results))
+    return summary(results)
+
+
+def paper_loss(
+    usual_offsets: np.ndarray, network: PaperNetwork, lessons: Sequence[Lesson], done: float
+) -> Tensor:
+    reading, poses = _forward(network, _ATTENTION_FLOOR, lessons)
+    target = torch.as_tensor(np.stack([lesson.target for lesson in lessons]), device=poses.device)
+    distance = ((poses - target)[:, :3].square().sum(1) + 1e-6).sqrt()
+    turn = torch.sin(2 * (poses - target)[:, 3]).abs() / 2
+    entropy = sum(
+        Categorical(logits=part).entropy() for part in (reading.arguments, reading.operations)
+    )
+
+    def surprise(logits: Tensor, rows: Sequence[int]) -> Tensor:
+        return cross_entropy(logits, torch.tensor(rows, device=logits.device))
+
+    rows, offsets = zip(*map(_likely_argument, lessons), strict=True)
+    operations = vq(np.stack(offsets), usual_offsets)[0].tolist()
+    hints = surprise(reading.arguments, rows) + surprise(reading.operations, operations)
+    return (
+        (distance + turn + _ENTROPY_WEIGHT * entropy).mean()
+        + surprise(reading.source, [lesson.source for lesson in lessons])
+        + max(0.0, 1 - done / _HINTED) * hints
+    )
+
+
+def _likely_argument(lesson: Lesson) -> tuple[int, np.ndarray]:
+    """The row of the named block that is nearest to the target, and the target's offset from it."""
+    offsets = lesson.target[:3] - lesson.question.blocks[:, :3]
+    named = sorted(set(lesson.question.links) - {UNLINKED, lesson.source})
+    row = min(named or range(len(offsets)), key=lambda row: np.abs(offsets[row]).sum())
+    return row, offsets[row].clip(-4, 4)
+
+
+def _numbered(lesson: Lesson) -> Lesson:
+    question, rows = numbered(lesson.question)
+    return Lesson(question, rows.index(lesson.source), lesson.target)
+
+
+def _forward(
+    network: PaperNetwork, floor: float, lessons: Sequence[Lesson]
+) -> tuple[Reading, Tensor]:
+    questions = [lesson.question for lesson in lessons]
+    reading = network.read([q.words for q in questions], [len(q.blocks) for q in questions])
+    arguments = reading.arguments.softmax(1)
+    worlds = network.worlds([question.blocks for question in questions])
+    return reading, network(worlds, arguments * (arguments >= floor), reading.operations.softmax(1))
+
+
+def _answer(
+    network: PaperNetwork, floor: float, lessons: Sequence[Lesson]
+) -> tuple[Tensor, Tensor, Tensor]:
+    reading, poses = _forward(network, floor, lessons)
+    return reading.source.argmax(1), poses[:, :3], chances_of(reading)

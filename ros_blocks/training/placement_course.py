@@ -1,0 +1,129 @@
+"""Trains the default placement model on the corpus, or tunes it on a user's own examples."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from ros_blocks.models import arguments_in, load_weights
+from ros_blocks.placement.inputs import BLOCK_WORD, Batch
+from ros_blocks.placement.model import PlacementModel, answer
+from ros_blocks.placement.network import OperationBasisNetwork
+from ros_blocks.training.cards import publish
+from ros_blocks.training.corpus import Corpus, vocabulary_of
+from ros_blocks.training.examples import Lesson
+from ros_blocks.training.loop import Course, batches_by_length, fit
+from ros_blocks.training.outcomes import Outcomes, calibrate, length_of
+from ros_blocks.training.placement_lessons import (
+    building_lesson,
+    generated_lesson,
+    lesson_of,
+    placement_loss,
+)
+from ros_blocks.training.recipe import Run
+from ros_blocks.training.variation import varied
+
+# An epoch of tuning repeats a user's examples until there are at least this many.
+_FEWEST_OWN = 256
+
+
+def train_placement(corpus: Corpus, run: Run, device: torch.device) -> str:
+    """Returns the scores on dev."""
+    human = [lesson_of(*pair) for pair in corpus.train]
+    flat = [lesson for lesson in human if lesson.question.flat]
+    stacking = [lesson for lesson in human if not lesson.question.flat]
+    dev = {version: [lesson_of(*pair) for pair in pairs] for version, pairs in corpus.dev.items()}
+    tables = [example for example, _ in corpus.train if not example.flat]
+
+    def generated(rng: random.Random) -> list[Lesson]:
+        at_a_robot = [generated_lesson(rng) for _ in range(len(human) // 6)]
+        return at_a_robot + [building_lesson(tables, rng) for _ in range(len(human) // 4)]
+
+    def lessons(rng: random.Random) -> list[Lesson]:
+        # Moves in the flat world are easier and more numerous, so an epoch takes half of them.
+        chosen = [*stacking, *rng.sample(flat, len(flat) // 2), *generated(rng)]
+        return [varied(lesson, rng) for lesson in chosen]
+
+    def score(networks: Sequence[OperationBasisNetwork]) -> str:
+        return "; ".join(
+            f"{version} dev {_outcomes(networks, some)}" for version, some in dev.items()
+        )
+
+    sentences = (lesson.question.words for lesson in human + generated(random.Random(0)))
+    vocabulary = sorted({*vocabulary_of(sentences, at_least=3), BLOCK_WORD})
+    model = PlacementModel(vocabulary, members=run.recipe.members).to(device)
+    for member, network in enumerate(model.networks):
+        torch.manual_seed(run.recipe.seed + member)
+        network.load_state_dict(OperationBasisNetwork(vocabulary).state_dict())
+    _fit_members(model, run, lessons, score, (len(human), vocabulary))
+    calibrate(model.calibration, [_outcomes(model.networks, some) for some in dev.values()])
+    scores = score(model.networks)
+    arguments = {"vocabulary": vocabulary, "members": run.recipe.members}
+    publish(run, model, arguments, f"{corpus}, and generated tables and orders", scores)
+    return scores
+
+
+def tune_placement(own: Sequence[Lesson], start: Path, run: Run, device: torch.device) -> str:
+    """Goes on from the weights in `start`. Returns the scores on `own`."""
+    model = load_weights(start, PlacementModel, device)
+    before = _outcomes(model.networks, own)
+
+    def lessons(rng: random.Random) -> list[Lesson]:
+        # A user's examples are not varied, since "by the feeder" cannot be mirrored or shifted.
+        repeated = list(own) * math.ceil(_FEWEST_OWN / len(own))
+        # Generated orders keep the model from forgetting what the examples leave out.
+        return repeated + [varied(generated_lesson(rng), rng) for _ in repeated]
+
+    def score(networks: Sequence[OperationBasisNetwork]) -> str:
+        return f"on the examples themselves: {_outcomes(networks, own)}"
+
+    _fit_members(model, run, lessons, score, (own, str(before)))
+    scores = f"{score(model.networks)}; before tuning: {before}"
+    data = f"{len(own):,} examples of the user's own and generated orders, on top of {start.name}"
+    publish(run, model, arguments_in(start), data, scores)
+    return scores
+
+
+def _fit_members(
+    model: PlacementModel,
+    run: Run,
+    lessons: Callable[[random.Random], list[Lesson]],
+    score: Callable[[Sequence[OperationBasisNetwork]], str],
+    data: object,
+) -> None:
+    recipe = run.recipe
+    for member, network in enumerate(model.networks):
+        seed = recipe.seed + member
+        course: Course[OperationBasisNetwork, Lesson] = Course(
+            name=f"placement, member {member + 1} of {len(model.networks)}, epoch",
+            epochs=recipe.epochs,
+            learning_rate=recipe.learning_rate,
+            seed=seed,
+            batches=lambda rng: batches_by_length(lessons(rng), length_of, recipe.batch_size, rng),
+            loss=lambda trained, batch, _: placement_loss(trained, batch),
+            score=lambda trained: score([trained]),
+            fingerprint=run.fingerprint(seed, data),
+        )
+        network.load_state_dict(
+            fit(network, course, run.checkpoint(f"placement-{seed}")).state_dict()
+        )
+    model.eval()
+
+
+def _outcomes(networks: Sequence[OperationBasisNetwork], lessons: Sequence[Lesson]) -> Outcomes:
+    return Outcomes.of(partial(_answer, networks), lessons)
+
+
+def _answer(
+    networks: Sequence[OperationBasisNetwork], lessons: Sequence[Lesson]
+) -> tuple[Tensor, Tensor, Tensor]:
+    answers = answer(
+        networks, Batch.of([lesson.question for lesson in lessons], networks[0].device)
+    )
+    return answers.source, answers.position, answers.chances
