@@ -16,6 +16,7 @@ from ros_blocks.cli.up import parameters_of
 from ros_blocks.errors import InputError
 from ros_blocks.nodes.processes import running_stack
 from ros_blocks.sim.recording import write_recording
+from ros_blocks.world.plan import Status
 
 INSTRUCTIONS = (
     "Put the red block on the blue block.",
@@ -61,10 +62,13 @@ def run(options: Namespace) -> int:
             scene = client.scene(_START_TIME, stack.check)
             if scene is None:
                 raise InputError(f"no Scene came within {_START_TIME} s")
-            # The planner's own copy of the Scene may be a cloud behind ours.
-            time.sleep(1)
+            patience = time.monotonic() + _ANSWER_TIME
             for instruction in INSTRUCTIONS:
                 plan, poses = client.say(instruction, _ANSWER_TIME)
+                # The planner may get its first Scene later than we do.
+                while plan.status is Status.NO_SCENE and time.monotonic() < patience:
+                    time.sleep(0.5)
+                    plan, poses = client.say(instruction, _ANSWER_TIME)
                 print_plan(plan, poses, options.json)
                 subjects.append((scene, plan))
     return 0 if any(plan and plan.ok for _, plan in subjects) else 1

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
@@ -23,17 +22,20 @@ def run(options: Namespace) -> int:
 def _placement(options: Namespace, settings: Settings, folder: Path) -> None:
     import torch
 
-    from ros_blocks.evaluation.placement import score_placement
-    from ros_blocks.planner import Planner
+    from ros_blocks.evaluation import placement
     from ros_blocks.training.blocks_data import read_examples
 
     torch.set_num_threads(1)
-    rows = []
-    for version in ("v1", "v2"):
-        examples = read_examples(folder, version, options.split)[: options.limit]
-        planner = Planner(replace(settings, flat=version == "v1"))
-        rows.append({"data": f"{version} {options.split}"} | score_placement(planner, examples))
-    print_rows(rows, options.json)
+    examples = {
+        version: read_examples(folder, version, options.split)[: options.limit]
+        for version in ("v1", "v2")
+    }
+    scores = placement.score_models(settings, examples)
+    print_rows([placement.beside_published(score, options.split) for score in scores], options.json)
+    keys = "model", "data", "yaw", "rotated_within_5_degrees", "acts_on", "right_when_acting"
+    print_rows([{key: score[key] for key in keys} for score in scores], options.json)
+    if options.robustness:
+        print_rows(placement.score_disturbed(settings, examples["v2"]), options.json)
 
 
 def _perception(options: Namespace, settings: Settings, folder: Path) -> None:

@@ -8,6 +8,7 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
@@ -18,6 +19,9 @@ from ros_blocks.io.scenes import read_scene
 from ros_blocks.settings import Settings
 from ros_blocks.world.plan import Plan
 from ros_blocks.world.scene import Scene
+
+if TYPE_CHECKING:
+    from ros_blocks.planner import Planner
 
 _MOST_PICTURES = 12
 
@@ -33,6 +37,16 @@ def scenes_of(options: Namespace, settings: Settings) -> Iterator[Scene]:
         if scene.estimate_note() != told:
             note(told := scene.estimate_note())
         yield scene
+
+
+def planner_for(settings: Settings) -> Planner:
+    """torch takes seconds to load, so call this after a bad file has had its chance to fail."""
+    import torch
+
+    from ros_blocks.planner import Planner
+
+    torch.set_num_threads(1)
+    return Planner(settings)
 
 
 def data_folder(options: Namespace) -> Path:

@@ -28,11 +28,13 @@ def print_scene(scene: Scene, as_json: bool) -> None:
         return
     depth, width = scene.extent()
     print(
-        f"{len(scene.blocks)} blocks on a table of {depth:.2f} by {width:.2f} m, in frame {_plain(scene.frame_id)}"
+        f"{len(scene.blocks)} blocks on a table of {depth:.2f} by {width:.2f} m, in frame "
+        f"{_plain(scene.frame_id)}"
     )
     for block in scene.blocks:
         print(
-            f"{block.id:4}  {_plain(block.label):10} {1000 * block.size:4.0f} mm  at {_numbers(block.position)}  "
+            f"{block.id:4}  {_plain(block.label):10} {1000 * block.size:4.0f} mm  at "
+            f"{_numbers(block.position)}  "
             f"yaw {math.degrees(block.yaw):4.0f} deg{'  inferred' * block.inferred}"
         )
 
@@ -48,11 +50,13 @@ def print_plan(plan: Plan, poses: Sequence[tuple[Pose, Pose]], as_json: bool, **
     print(f'"{_plain(plan.instruction[:200])}"\n  {plan.status.value}: {_plain(plan.message)}')
     for move, pair in zip(plan.moves, poses, strict=True):
         print(
-            f"  block {move.block} from {_numbers(move.start)} to {_numbers(move.to)}, confidence {move.confidence:.2f}"
+            f"  block {move.block} from {_numbers(move.start)} to {_numbers(move.to)}, confidence "
+            f"{move.confidence:.2f}"
         )
         for name, pose in zip(("pick_pose", "target_pose"), pair, strict=True):
             print(
-                f"  {name:11} {_numbers(pose.position)} {_numbers(pose.orientation)} in {_plain(plan.frame_id)}"
+                f"  {name:11} {_numbers(pose.position)} {_numbers(pose.orientation)} in "
+                f"{_plain(plan.frame_id)}"
             )
     sys.stdout.flush()
 

@@ -101,11 +101,11 @@ def _picture(command: argparse.ArgumentParser, default: Path | None = None) -> N
     )
 
 
-def _images(command: argparse.ArgumentParser) -> None:
+def _images(command: argparse.ArgumentParser, picture: Path | None = None) -> None:
     command.add_argument("--color", type=Path, metavar="FILE", help="a depth image's colour image")
     meaning = "a depth image's intrinsics (default: the camera.json beside it)"
     command.add_argument("--camera", "--intrinsics", type=Path, metavar="FILE", help=meaning)
-    _picture(command)
+    _picture(command, picture)
 
 
 def _live(command: argparse.ArgumentParser) -> None:
@@ -163,8 +163,21 @@ def _data(command: argparse.ArgumentParser) -> None:
 
 
 def _train(command: argparse.ArgumentParser) -> None:
-    command.add_argument("model", nargs="?", choices=("placement", "reader"), default="placement")
+    models = "placement", "paper", "paper_flat", "paper_both", "reader"
+    command.add_argument(
+        "model",
+        nargs="?",
+        choices=models,
+        help="default: the placement model that the settings choose",
+    )
     _data(command)
+    command.add_argument(
+        "--download",
+        action="store_true",
+        help="first fetch the Blocks data, into --data or a cache",
+    )
+    meaning = 'tune on your own JSON Lines of "scene", "instruction" and "move"'
+    command.add_argument("--examples", type=Path, metavar="FILE", help=meaning)
     command.add_argument(
         "--out",
         type=Path,
@@ -172,13 +185,11 @@ def _train(command: argparse.ArgumentParser) -> None:
         metavar="FOLDER",
         help="default: runs/latest",
     )
-    command.add_argument(
-        "--epochs", type=_above_zero(int), metavar="N", help="default: as for the shipped weights"
+    group = command.add_argument_group(
+        "recipe", "Also in the config, under training. The default is as for the shipped weights."
     )
-    command.add_argument(
-        "--members", type=_above_zero(int), default=1, metavar="N", help="networks in the ensemble"
-    )
-    command.add_argument("--seed", type=int, default=1, metavar="N")
+    for flag in ("--epochs", "--seed", "--members", "--batch-size", "--learning-rate"):
+        group.add_argument(flag, metavar="N")
 
 
 def _evaluate(command: argparse.ArgumentParser) -> None:
@@ -189,7 +200,20 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--split", choices=("dev", "test"), default="dev", help="for placement (default: dev)"
     )
+    meaning = "for placement: also with blocks renamed, jittered and added"
+    command.add_argument("--robustness", action="store_true", help=meaning)
     _picture(command)
+
+
+def _explain(command: argparse.ArgumentParser) -> None:
+    command.add_argument("input", type=Path, nargs="?", metavar="INPUT", help=_INPUT)
+    meaning = "an instruction to explain; with none, every operation is drawn"
+    command.add_argument("text", nargs="*", metavar="TEXT", help=meaning)
+    command.add_argument(
+        "--blend", type=int, nargs=2, metavar=("A", "B"), help="draw blends of two operations"
+    )
+    _data(command)
+    _images(command, Path("explain.png"))
 
 
 _COMMANDS: dict[str, tuple[str, Callable[[argparse.ArgumentParser], None]]] = {
@@ -204,5 +228,6 @@ _COMMANDS: dict[str, tuple[str, Callable[[argparse.ArgumentParser], None]]] = {
     "replay": ("print a Plan for each instruction recorded in a bag", _replay),
     "train": ("train a model on the Blocks data", _train),
     "evaluate": ("score placement or perception", _evaluate),
+    "explain": ("draw what a placement model's operations do, and which it chooses", _explain),
     "env": ("print the shell exports that stop DDS dropping clouds", lambda _: None),
 }

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections import deque
-from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
-from ros_blocks.cli.inputs import pictures, scenes_of
+from ros_blocks.cli.inputs import pictures, planner_for, scenes_of
 from ros_blocks.cli.output import print_plan
 from ros_blocks.cli.parser import settings_of
 from ros_blocks.errors import InputError
@@ -16,9 +15,6 @@ from ros_blocks.follower.tool import poses_of
 from ros_blocks.io.scenes import numbered_lines, parse_request
 from ros_blocks.settings import Settings
 from ros_blocks.world.plan import Plan, Status
-
-if TYPE_CHECKING:
-    from ros_blocks.planner import Planner
 
 
 def run(options: Namespace) -> int:
@@ -29,7 +25,7 @@ def run(options: Namespace) -> int:
         return _batch(options, settings)
     with pictures(options.picture) as subjects:
         (scene,) = deque(scenes_of(options, settings), maxlen=1)
-        plan = _planner(settings).plan(scene, " ".join(options.text), force=options.force)
+        plan = planner_for(settings).plan(scene, " ".join(options.text), force=options.force)
         print_plan(plan, poses_of(plan, settings.tool_offset), options.json)
         subjects.append((scene, plan))
     return 0 if plan.ok else 1
@@ -41,7 +37,7 @@ def _batch(options: Namespace, settings: Settings) -> int:
         for number, line in tqdm(
             numbered_lines(options.batch), unit=" lines", leave=False, disable=None, delay=2
         ):
-            planner = planner or _planner(settings)
+            planner = planner or planner_for(settings)
             try:
                 scene, instruction, _ = parse_request(line)
             except InputError as error:
@@ -53,13 +49,3 @@ def _batch(options: Namespace, settings: Settings) -> int:
         if planner is None:
             raise InputError(f"{options.batch}: it is empty")
     return 0
-
-
-def _planner(settings: Settings) -> Planner:
-    """torch takes seconds to load, so a bad file is refused before that."""
-    import torch
-
-    from ros_blocks.planner import Planner
-
-    torch.set_num_threads(1)
-    return Planner(settings)

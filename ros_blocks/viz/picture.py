@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 import textwrap
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,6 +13,7 @@ import numpy as np
 
 from ros_blocks.errors import InputError
 from ros_blocks.io.files import write_whole
+from ros_blocks.viz.ink import INK, PAPER, TABLE, Colour, arrow, write
 from ros_blocks.world.colours import colour_of
 from ros_blocks.world.footprint import axes_of
 from ros_blocks.world.plan import Plan
@@ -21,8 +21,9 @@ from ros_blocks.world.scene import Block, Obstacle, Scene
 
 WIDTH, HEIGHT, _CAPTION, _MARGIN = 720, 480, 84, 28
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")
-Colour = tuple[int, int, int]
-_PAPER, _TABLE, _INK, _OBSTACLE = (255, 255, 255), (232, 230, 224), (35, 35, 35), (190, 192, 200)
+_OBSTACLE, _ATTENTION = (190, 192, 200), (205, 70, 30)
+# Perception marks a drop off the table as an obstacle lower than this, in metres.
+_DROP = 0.00801
 _ELEVATION = math.radians(52)
 _TOWARDS_EYE = np.array([-math.cos(_ELEVATION), 0, math.sin(_ELEVATION)])
 _ACROSS_AND_DOWN = np.array([[0, -1, 0], [-math.sin(_ELEVATION), 0, -math.cos(_ELEVATION)]])
@@ -53,23 +54,19 @@ class _Canvas:
         for face, shade in [*faces, (corners[4:], 1.0)]:
             if (face.mean(0) - thing.position) @ _TOWARDS_EYE > 1e-9:
                 red, green, blue = (int(shade * level) for level in colour)
-                outline = _INK if isinstance(thing, Block) else None
+                outline = INK if isinstance(thing, Block) else None
                 self.polygon(
                     face, None if ghost else (red, green, blue), colour if ghost else outline
                 )
 
-    def text(self, text: str, place: Sequence[int], size: float, centred: bool = False) -> None:
-        # OpenCV's fonts have only ASCII.
-        text = (
-            unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().replace("\0", "")
-        )
-        width = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, size, 1)[0][0]
-        start = int(place[0]) - centred * width // 2, int(place[1])
-        cv2.putText(self.image, text, start, cv2.FONT_HERSHEY_SIMPLEX, size, _INK, 1, cv2.LINE_AA)
 
+def draw(
+    scene: Scene, plan: Plan | None = None, attention: Mapping[int, float] | None = None
+) -> np.ndarray:
+    """An RGB image. A move is an arrow to the outline of the block where it will be.
 
-def draw(scene: Scene, plan: Plan | None = None) -> np.ndarray:
-    """An RGB image. A move is an arrow to the outline of the block where it will be."""
+    `attention` holds a share for some block ids, and each of those gets a ring.
+    """
     moves = [
         (block, move) for move in (plan.moves if plan else ()) if (block := scene.block(move.block))
     ]
@@ -77,33 +74,42 @@ def draw(scene: Scene, plan: Plan | None = None) -> np.ndarray:
     outline = np.array(scene.outline) if scene.outline else _SQUARE * scene.extent()
     table = np.column_stack([outline, np.zeros(len(outline))])
     canvas = _fitted(np.vstack([table, *map(_corners, [*scene.blocks, *ghosts])]))
-    canvas.polygon(table, _TABLE, None)
+    canvas.polygon(table, TABLE, None)
     # Obstacles go first and lie flat, since an arm drawn at its height would hide the blocks.
     for obstacle in scene.obstacles:
-        canvas.polygon(_corners(obstacle)[:4] * (1, 1, 0), _OBSTACLE, None)
+        canvas.polygon(
+            _corners(obstacle)[:4] * (1, 1, 0), PAPER if obstacle.top < _DROP else _OBSTACLE, None
+        )
     for block in sorted(scene.blocks, key=lambda b: (round(b.bottom / b.size), -b.position[0])):
         canvas.box(block, colour_of(block.label))
     for block in scene.blocks:
         if block.bottom < block.size / 2 and len(scene.blocks) <= 24:
             foot = canvas.pixels((block.position[0] - 0.7 * block.size, block.position[1], 0))
-            canvas.text(block.name[:16], foot + np.array([0, 12]), 0.38, centred=True)
+            write(canvas.image, block.name[:16], foot + np.array([0, 12]), 0.38, centred=True)
     for (block, _), ghost in zip(moves, ghosts, strict=True):
         canvas.box(ghost, colour_of(ghost.label), ghost=True)
         _arrow(canvas, block, ghost)
+    for block in scene.blocks:
+        if attention and block.id in attention:
+            _ring(canvas, block, attention[block.id])
     for row, line in enumerate(_caption(scene, plan)):
-        canvas.text(line, (_MARGIN // 2, HEIGHT - _CAPTION + 18 + 19 * row), 0.5)
+        write(canvas.image, line, (_MARGIN // 2, HEIGHT - _CAPTION + 18 + 19 * row), 0.5)
     return canvas.image
+
+
+def sheet_of(images: Sequence[np.ndarray], columns: int) -> np.ndarray:
+    rows = [np.hstack(images[k : k + columns]) for k in range(0, len(images), columns)]
+    width = max(row.shape[1] for row in rows)
+    margins = [((0, 0), (0, width - row.shape[1]), (0, 0)) for row in rows]
+    return np.vstack(
+        [np.pad(*pair, constant_values=255) for pair in zip(rows, margins, strict=True)]
+    )
 
 
 def save_picture(path: Path, images: Sequence[np.ndarray]) -> None:
     """Several images go into one sheet, two to a row."""
     check_picture_path(path)
-    cells = [*images, *[np.full_like(images[0], 255)] * (len(images) % 2)]
-    sheet = (
-        images[0]
-        if len(images) == 1
-        else np.vstack([np.hstack(cells[k : k + 2]) for k in range(0, len(cells), 2)])
-    )
+    sheet = sheet_of(images, 2)
     write_whole(path, cv2.imencode(path.suffix.lower(), sheet[..., ::-1])[1].tobytes())
 
 
@@ -131,20 +137,21 @@ def _fitted(points: np.ndarray) -> _Canvas:
     room = np.array([WIDTH, HEIGHT - _CAPTION])
     scale = float(((room - 2 * _MARGIN) / np.ptp(flat, axis=0).clip(1e-6)).min())
     origin = room / 2 - (flat.min(0) + flat.max(0)) / 2 * scale
-    return _Canvas(np.full((HEIGHT, WIDTH, 3), _PAPER, np.uint8), scale, origin)
+    return _Canvas(np.full((HEIGHT, WIDTH, 3), PAPER, np.uint8), scale, origin)
 
 
 def _arrow(canvas: _Canvas, block: Block, ghost: Block) -> None:
     share = np.linspace(0, 1, 24)[:, None]
     start, end = (np.array([*b.position[:2], b.top]) for b in (block, ghost))
-    arc = canvas.pixels(
-        start + share * (end - start) + (0, 0, 6 * block.size) * share * (1 - share)
-    )
-    cv2.polylines(canvas.image, [arc], False, _INK, 2, cv2.LINE_AA)
-    tip = 9 / max(math.dist(arc[-2], arc[-1]), 1)
-    cv2.arrowedLine(
-        canvas.image, arc[-2].tolist(), arc[-1].tolist(), _INK, 2, cv2.LINE_AA, tipLength=tip
-    )
+    arc = start + share * (end - start) + (0, 0, 6 * block.size) * share * (1 - share)
+    arrow(canvas.image, canvas.pixels(arc), INK, thickness=2, head=9)
+
+
+def _ring(canvas: _Canvas, block: Block, share: float) -> None:
+    x, y = canvas.pixels(block.position).tolist()
+    radius = round(block.size * canvas.scale)
+    cv2.circle(canvas.image, (x, y), radius, _ATTENTION, 1 + round(3 * share), cv2.LINE_AA)
+    write(canvas.image, f"{share:.0%}", (x + radius + 4, y), 0.45)
 
 
 def _caption(scene: Scene, plan: Plan | None) -> list[str]:
