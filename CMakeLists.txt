@@ -2,12 +2,14 @@
 cmake_minimum_required(VERSION 3.21)
 project(ros_blocks)
 
-foreach(package ament_cmake rosidl_default_generators action_msgs geometry_msgs std_msgs)
+foreach(package ament_cmake rosidl_default_generators action_msgs builtin_interfaces geometry_msgs std_msgs)
   find_package(${package} REQUIRED)
 endforeach()
 
 file(GLOB interfaces RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg action/*.action)
-rosidl_generate_interfaces(ros_blocks ${interfaces} DEPENDENCIES action_msgs geometry_msgs std_msgs)
+rosidl_generate_interfaces(
+  ros_blocks ${interfaces} DEPENDENCIES action_msgs builtin_interfaces geometry_msgs std_msgs
+)
 include(cmake/forget_missing_includes.cmake)
 
 # The generator has claimed the Python package's name, so ament_python_install_package cannot be

@@ -10,28 +10,15 @@ import uuid
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from ros_blocks.follower.tool import Waypoint, tool_poses, waypoints_of
+from ros_blocks.follower.tool import Order, tool_poses, waypoints_of
 from ros_blocks.planner import Planner
 from ros_blocks.world.plan import Plan, Refusal, Status
-from ros_blocks.world.pose import Pose
-from ros_blocks.world.scene import Block, Scene
+from ros_blocks.world.scene import Scene
 
 # A block this close to its target, in its own lengths, has arrived.
 _ARRIVED = 0.35
 # Seconds that the camera gets to see a move after a controller has called it done.
 _TIME_TO_SEE = 5.0
-
-
-@dataclass(frozen=True)
-class Order:
-    """One move, as a controller gets it."""
-
-    id: str
-    frame_id: str
-    block: Block
-    pick: Pose
-    target: Pose
-    waypoints: tuple[Waypoint, ...]
 
 
 class Outlet(Protocol):
@@ -70,7 +57,10 @@ class Follower:
             self._end(self._job.plan)
 
     def lose_sight(self, problem: str) -> None:
-        """Perception has failed since its last Scene, which may therefore be wrong. Empty: it is over."""
+        """Perception has failed since its last Scene, which may therefore be wrong.
+
+        Empty: it is over.
+        """
         self._problem = problem
 
     def plan(self, instruction: str, now: float) -> Plan:

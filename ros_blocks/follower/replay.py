@@ -21,7 +21,7 @@ from ros_blocks.world.scene import Scene
 def replay(
     path: Path, settings: Settings, progress: bool = False
 ) -> Iterator[tuple[float, Plan, Scene | None]]:
-    """For each recorded instruction: its time in the bag, its Plan, and the last Scene before it."""
+    """For each recorded instruction: its time, its Plan, and the last Scene before it."""
     with Bag(path) as bag:
         if "instruction" not in find_roles(bag, settings).values():
             raise InputError(

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from ros_blocks.world.plan import Move, Plan
 from ros_blocks.world.pose import Pose, Vector, cube_yaw
-from ros_blocks.world.scene import Scene
+from ros_blocks.world.scene import Block, Scene
 
 # The gap between a carried block's underside and the tallest block, in metres.
 _HEADROOM = 0.04
@@ -22,6 +22,18 @@ class Waypoint:
     name: str
     pose: Pose
     gripper_closed: bool
+
+
+@dataclass(frozen=True)
+class Order:
+    """One move, as a controller gets it."""
+
+    id: str
+    frame_id: str
+    block: Block
+    pick: Pose
+    target: Pose
+    waypoints: tuple[Waypoint, ...]
 
 
 def tool_poses(
@@ -45,7 +57,10 @@ def poses_of(plan: Plan, tool_offset: Vector) -> list[tuple[Pose, Pose]]:
 
 
 def waypoints_of(move: Move, scene: Scene, tool_offset: Vector) -> tuple[Waypoint, ...]:
-    """Straight up and down at both ends, and across above every block. Obstacles are not avoided."""
+    """Straight up and down at both ends, and across above every block.
+
+    Obstacles are not avoided.
+    """
     size = next(block.size for block in scene.blocks if block.id == move.block)
     height = (
         max(move.to[2] + size / 2, *(block.top for block in scene.blocks)) + _HEADROOM + size / 2

@@ -128,7 +128,8 @@ def cloud_of_image_messages(depth: Any, colour: Any, info: Any) -> Cloud:
     if colour is not None:
         if colour.encoding.lower() not in _COLOUR_ENCODINGS:
             raise InputError(
-                f"the colour image is {colour.encoding!r}, and must be one of {', '.join(_COLOUR_ENCODINGS)}"
+                f"the colour image is {colour.encoding!r}, and must be one of "
+                f"{', '.join(_COLOUR_ENCODINGS)}"
             )
         channels, order = _COLOUR_ENCODINGS[colour.encoding.lower()]
         colours = _pixels(colour, np.dtype("u1"), channels, "colour")[..., order]

@@ -133,8 +133,14 @@ class CameraInput:
         if self._main.mismatched:
             return f"{topic} is best effort, and qos is reliable. Set qos to auto."
         if lacking := self._joiner.lacking():
-            return f"depth images arrive, but no {lacking} goes with them. Check that topic and its stamps."
-        return f"no cloud arrives on {topic}: the camera has stopped, or its clouds are being lost. {_MEND}"
+            return (
+                f"depth images arrive, but no {lacking} goes with them. Check that topic and its "
+                "stamps."
+            )
+        return (
+            f"no cloud arrives on {topic}: the camera has stopped, or its clouds are being lost. "
+            f"{_MEND}"
+        )
 
     def _join(self, role: str, message: Any) -> None:
         if shot := self._joiner.add(role, message):

@@ -36,7 +36,12 @@ class Speaker:
 
     def scene(self, timeout: float, alive: Callable[[], None] = lambda: None) -> Scene | None:
         """`alive` is called while waiting, and may raise."""
-        self._wait(lambda: alive() or self._scene is not None, timeout)
+
+        def arrived() -> bool:
+            alive()
+            return self._scene is not None
+
+        self._wait(arrived, timeout)
         return self._scene and messages.scene_of(self._scene)
 
     def connect(self, timeout: float, alive: Callable[[], None] = lambda: None) -> None:
@@ -49,7 +54,8 @@ class Speaker:
         if not self._connected:
             if not self._wait(found, timeout):
                 raise InputError(
-                    f"no planner listens on {self._instructions.topic_name} after {timeout:g} s; start it "
+                    f"no planner listens on {self._instructions.topic_name} after {timeout:g} s; "
+                    "start it "
                     "with `ros-blocks up`, or check --namespace and ROS_DOMAIN_ID"
                 )
             self._wait(lambda: False, _SETTLE)
@@ -66,7 +72,8 @@ class Speaker:
 
         if not self._wait(answers, timeout):
             raise InputError(
-                f"the planner gave no answer within {timeout:g} s; it may still act on the instruction"
+                f"the planner gave no answer within {timeout:g} s; it may still act on the "
+                "instruction"
             )
         answer = answers()[0]
         poses = [

@@ -10,8 +10,7 @@ from geometry_msgs import msg as geometry
 from std_msgs.msg import Header
 
 from ros_blocks import msg
-from ros_blocks.follower.follower import Order
-from ros_blocks.follower.tool import tool_poses
+from ros_blocks.follower.tool import Order, tool_poses
 from ros_blocks.io.point_fields import seconds_of
 from ros_blocks.world.id_tensor import IdTensor
 from ros_blocks.world.plan import Move, Plan, Status

@@ -62,7 +62,8 @@ class PerceptionNode(BlocksNode):
 
     def _queue(self, shot: Shot) -> None:
         with self._changed:
-            # With the queue full, the oldest is the nearest to getting its transform, or to its timeout.
+            # With the queue full, the oldest is the nearest to getting its transform, or to its
+            # timeout.
             if len(self._waiting) == _MOST_WAITING:
                 self._waiting.pop()
             self._waiting.append((time.monotonic(), shot))
@@ -76,7 +77,8 @@ class PerceptionNode(BlocksNode):
             except InputError as error:
                 self._set_problem(str(error))
             except Exception as error:
-                # No cloud may end the node. What perception remembers is suspect now, so it starts anew.
+                # No cloud may end the node. What perception remembers is suspect now, so it starts
+                # anew.
                 self._set_problem(f"perception failed on a cloud ({error!r})")
                 self._perception = Perception(self.settings)
 
@@ -104,7 +106,9 @@ class PerceptionNode(BlocksNode):
         header = messages.header_of(scene.frame_id, scene.stamp)
         header.stamp = shot.header.stamp
         self._set_problem("")
-        self._scenes.publish(messages.scene_message(scene, header))
+        message = messages.scene_message(scene, header)
+        message.made = self.get_clock().now().to_msg()
+        self._scenes.publish(message)
         self._seconds.append(time.monotonic() - started)
         first = self._scene is None
         if (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,13 +18,18 @@ from visualization_msgs.msg import MarkerArray
 from ros_blocks import msg
 from ros_blocks.action import FollowInstruction
 from ros_blocks.errors import InputError
-from ros_blocks.follower.follower import Follower, Order
+from ros_blocks.follower.follower import Follower
+from ros_blocks.follower.tool import Order
+from ros_blocks.io.point_fields import seconds_of
 from ros_blocks.nodes import messages
 from ros_blocks.nodes.base import EVERY_ONE, LATCHED, OK, WARN, BlocksNode, run
 from ros_blocks.nodes.markers import move_markers
 from ros_blocks.planner import Planner
 from ros_blocks.world.plan import Plan, Status
 from ros_blocks.world.scene import Block, Scene
+
+# Seconds after the start for which instructions wait for the first Scene.
+_DISCOVERY = 4.0
 
 
 @dataclass(frozen=True)
@@ -37,26 +43,26 @@ class PlannerNode(BlocksNode):
 
     def __init__(self) -> None:
         super().__init__("planner")
-        # The networks are small, and a second thread would only wait for the core that perception has.
+        # The networks are small, and a second thread would only wait for the core that perception
+        # has.
         torch.set_num_threads(1)
         planner = Planner(self.settings)
         _warm_up(planner)
         self._follower = Follower(planner, self)
         self._goals: dict[str, _Goal] = {}
         self._unread: tuple[msg.Scene, float] | None = None
-        self._moving = False
+        self._moving = self._has_seen = False
+        self._early: deque[str] = deque()
+        self._started = time.monotonic()
         self._plans = self.create_publisher(msg.Plan, "plan", EVERY_ONE)
         self._moves = self.create_publisher(msg.Move, "move", EVERY_ONE)
         self._picks = self.create_publisher(PoseStamped, "pick_pose", EVERY_ONE)
         self._targets = self.create_publisher(PoseStamped, "target_pose", EVERY_ONE)
         self._markers = self.create_publisher(MarkerArray, "markers", 10)
-        # Not latched on our side: a Scene from before we started would pass for a new one.
-        self.create_subscription(msg.Scene, "scene", self._on_scene, 1)
+        self.create_subscription(msg.Scene, "scene", self._on_scene, LATCHED)
         self.create_subscription(String, "scene_problem", self._on_problem, LATCHED)
         self.create_subscription(msg.MoveResult, "move_result", self._on_result, EVERY_ONE)
-        self.create_subscription(
-            String, "instruction", lambda text: self._answer(text.data, False), EVERY_ONE
-        )
+        self.create_subscription(String, "instruction", self._on_instruction, EVERY_ONE)
         self._server = ActionServer(
             self,
             FollowInstruction,
@@ -95,9 +101,20 @@ class PlannerNode(BlocksNode):
             time.sleep(0.1)
         self._server.destroy()
 
+    def _on_instruction(self, text: String) -> None:
+        self._early.append(text.data)
+        self._answer_early_ones()
+
+    def _answer_early_ones(self) -> None:
+        """DDS may link us to a speaker some seconds before it links us to perception."""
+        while self._early and (self._has_seen or time.monotonic() - self._started > _DISCOVERY):
+            self._answer(self._early.popleft(), plan_only=False)
+
     def _on_scene(self, message: msg.Scene) -> None:
+        # The first may be a latched one of any age. After it, hosts' clocks need not agree.
+        received = self.now() if self._has_seen else min(self.now(), seconds_of(message.made))
         # Converted only when needed, which at camera rate is seldom.
-        self._unread = message, self.now()
+        self._unread, self._has_seen = (message, received), True
 
     def _read_scene(self) -> None:
         if self._unread:
@@ -150,6 +167,7 @@ class PlannerNode(BlocksNode):
         return FollowInstruction.Result(plan=self._plan_message(plan, handle.request.plan_only))
 
     def _watch(self) -> None:
+        self._answer_early_ones()
         if self._moving:
             self._read_scene()
             self._follower.tick(self.now())

@@ -36,7 +36,10 @@ _FIRST_CLOUD, _BETWEEN_LOOPS, _TICK = 3.0, 0.1, 0.02
 
 
 class PlayerNode(BlocksNode):
-    """Waits until the other nodes listen. With `use_sim_time`, it also publishes the bag's clock."""
+    """Waits until the other nodes listen.
+
+    With `use_sim_time`, it also publishes the bag's clock.
+    """
 
     def __init__(self) -> None:
         super().__init__("player")

@@ -85,7 +85,8 @@ def running_stack(
                     env=os.environ | tuning(os.environ),
                     stdout=output,
                     stderr=output,
-                    # Otherwise Ctrl-C reaches a node that is still importing, which ends in a traceback.
+                    # Otherwise Ctrl-C reaches a node that is still importing, which ends in a
+                    # traceback.
                     start_new_session=True,
                 )
             yield stack

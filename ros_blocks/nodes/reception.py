@@ -30,7 +30,7 @@ class Reception:
 
     @property
     def share_lost(self) -> float:
-        """The shortest usual gap is the camera's period, so a loss of every second one is missed."""
+        """The shortest usual gap is the camera's period, so losing every second one is missed."""
         gaps = np.diff(self._stamps)
         gaps = gaps[(gaps > 0) & (gaps < _PAUSE)]
         if len(gaps) < _FEWEST:

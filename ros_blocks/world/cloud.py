@@ -37,7 +37,8 @@ class Cloud:
         points = np.asarray(self.points)
         if points.ndim not in (2, 3) or points.shape[-1] != 3 or points.dtype.kind not in "fiu":
             raise InputError(
-                f"points must be numbers in the shape N×3 or H×W×3, not {points.dtype} {points.shape}"
+                f"points must be numbers in the shape N×3 or H×W×3, not {points.dtype} "
+                f"{points.shape}"
             )
         check_point_count(points.size // 3)
         if self.colours is not None and (

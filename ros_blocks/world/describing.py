@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 import math
+
+import numpy as np
 
 from ros_blocks.world.feasibility import resting_on
 from ros_blocks.world.scene import Block, Scene
+
+_NEIGHBOURS = 3
 
 
 def describe_move(scene: Scene, moved: Block) -> str:
@@ -14,7 +19,12 @@ def describe_move(scene: Scene, moved: Block) -> str:
     supports = resting_on(moved, others)
     if supports:
         return f"{moved.name} onto {' and '.join(support.name for support in supports)}"
-    nearest = min(others, key=lambda b: math.dist(b.position, moved.position), default=None)
+    others.sort(key=lambda block: math.dist(block.position, moved.position))
+    for first, second in itertools.combinations(others[:_NEIGHBOURS], 2):
+        middle = np.add(first.position[:2], second.position[:2]) / 2
+        if math.dist(middle, moved.position[:2]) < 0.3 * moved.size:
+            return f"{moved.name} between {first.name} and {second.name}"
+    nearest = next(iter(others), None)
     if nearest is None or math.dist(nearest.position, moved.position) > 4.5 * moved.size:
         return f"{moved.name} to x {moved.position[0]:.3f} m, y {moved.position[1]:.3f} m"
     away, left = (moved.position[axis] - nearest.position[axis] for axis in (0, 1))

@@ -140,7 +140,7 @@ def _balanced(places: np.ndarray, size: float, yaw: float, supports: list[Block]
     """Whether the first support is touched, and the contact surrounds the block's centre."""
     underside = _UNDERSIDE @ axes_of(yaw)
     contact = Footprints.of(supports).hold(places[:, None] + underside * size)
-    reach = np.where(contact.any(2)[..., None], underside @ _AROUND.T, -1).max(1)
+    reach = np.where(contact.any(2, keepdims=True), underside @ _AROUND.T, -1).max(1)
     return contact[..., 0].any(1) & (reach >= _BALANCE_MARGIN).all(1)
 
 
@@ -154,5 +154,8 @@ def _why_not(
     if len(gaps) and gaps.min() < clearance:
         thing = in_the_way[int(gaps.argmin())]
         name = thing.name if isinstance(thing, Block) else "something that is no block"
-        return f"There is no room for {wanted.name}: {name} is in the way. Move it, or name another place."
+        return (
+            f"There is no room for {wanted.name}: {name} is in the way. Move it, or name another "
+            "place."
+        )
     return f"{wanted.name} would topple there. Name a place with more beneath it."

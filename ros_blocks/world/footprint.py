@@ -66,7 +66,7 @@ class Footprints:
 
     def hold(self, points: np.ndarray) -> np.ndarray:
         """(..., M): whether each point (..., 2) is within each footprint."""
-        return (self._distances(points[..., None, :] - self.centres) <= self.halves).all(-1)
+        return np.all(self._distances(points[..., None, :] - self.centres) <= self.halves, axis=-1)
 
     def _distances(self, offsets: np.ndarray) -> np.ndarray:
         return np.abs(offsets[..., :1] * self.axes[..., 0] + offsets[..., 1:] * self.axes[..., 1])

@@ -74,7 +74,7 @@ class McapStorage:
 
     def _scan(self, file: BinaryIO) -> tuple[list[_Span], bool]:
         """Steps over the top-level records. Also says whether the file has its end."""
-        spans = []
+        spans: list[_Span] = []
         offset, size = len(MAGIC), self._path.stat().st_size
         try:
             while True:
@@ -122,7 +122,10 @@ class McapStorage:
         channel, schema = struct.unpack_from("<HH", body)
         name, rest = _text(body[4:])
         self._channels[channel] = name
-        self.topics[name] = Topic(self._schemas.get(schema, "unknown"), _text(rest)[0])
+        kind = self._schemas.get(schema, "unknown")
+        # ROS 1 writes sensor_msgs/Image where ROS 2 writes sensor_msgs/msg/Image.
+        kind = kind.replace("/", "/msg/") if kind.count("/") == 1 else kind
+        self.topics[name] = Topic(kind, _text(rest)[0])
 
     def _warn(self, cause: str) -> None:
         text = f"{self._path} is cut off or damaged ({cause}); it was read up to there"

@@ -40,7 +40,10 @@ class SqliteStorage:
     def _index(
         self, database: sqlite3.Connection, wanted: list[int]
     ) -> Iterator[tuple[int, int, int]]:
-        query = f"SELECT timestamp, id, topic_id FROM messages WHERE topic_id IN ({','.join('?' * len(wanted))})"
+        query = (
+            "SELECT timestamp, id, topic_id FROM messages WHERE topic_id IN "
+            f"({','.join('?' * len(wanted))})"
+        )
         try:
             return database.execute(f"{query} ORDER BY timestamp, id", wanted)
         except sqlite3.DatabaseError:
