@@ -1,0 +1,60 @@
+import json
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from ros_blocks.cli.main import main
+from ros_blocks.nodes.environment import tuning
+
+pytest.register_assert_rewrite("live", "tables")
+
+# Before any node starts: no robot nearby may hear a test's poses.
+for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
+    os.environ.pop(name, None)
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ["ROS_DOMAIN_ID"] = str(215 + os.getpid() % 17)
+os.environ.update(tuning(os.environ))
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = os.environ.get("ROS_BLOCKS_DATA")
+    if not folder:
+        pytest.skip("needs the public data; name its folder in ROS_BLOCKS_DATA")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def planner():
+    import torch
+
+    from ros_blocks import Planner, Settings
+
+    torch.set_num_threads(1)
+    return Planner(Settings(device="cpu"))
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs `ros-blocks` in this process."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        status = main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        as_json = "--json" in arguments or "--batch" in arguments
+        lines = [json.loads(line) for line in out.splitlines()] if as_json else None
+        return SimpleNamespace(status=status, out=out, err=err, lines=lines)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def ros():
+    import rclpy
+
+    rclpy.init(args=[])
+    yield
+    rclpy.shutdown()

@@ -1,0 +1,143 @@
+"""What both placement models promise, and the paper model's two forms."""
+
+import copy
+import json
+import math
+
+import numpy as np
+import pytest
+import safetensors.torch
+import torch
+from tables import SIZE, TABLE, cube, scene_of
+from torch.overrides import TorchFunctionMode
+
+from ros_blocks import InputError, Planner, Settings
+from ros_blocks.models import SHIPPED, arguments_in, choose_device
+from ros_blocks.placement.paper.convolutions import Convolutions
+
+MODELS = [("default", False), ("paper", False), ("paper", True)]
+
+
+@pytest.mark.parametrize("layers", [4, 1])
+@pytest.mark.parametrize("training", [True, False])
+def test_the_live_form_agrees_with_the_dense_one_in_outputs_and_gradients(layers, training):
+    torch.manual_seed(0)
+    dense = Convolutions(layers).double().train(training)
+    for norm in dense.norms:
+        torch.nn.init.normal_(norm.bias)
+    live = copy.deepcopy(dense)
+    # Each row: a block in a corner, one stacked, one alone; and an empty world.
+    cells = torch.zeros(2, layers, 64, 64, dtype=torch.double)
+    cells[0, 0, :4, -5:] = cells[0, -1, 2:7, -8:-3] = cells[0, 0, 30:35, 20:24] = 1
+    shares, operation = torch.rand(cells.shape).double(), torch.randn(2, 32).double()
+    results = []
+    for form, module in (dense.dense, dense), (live.live, live):
+        inputs = shares.clone().requires_grad_(), operation.clone().requires_grad_()
+        poses = form(cells * inputs[0], inputs[1])
+        gradients = torch.autograd.grad(poses.sin().sum(), [*inputs, *module.parameters()])
+        statistics = [buffer for buffer in module.norms.buffers() if buffer.dim()]
+        results.append([poses, *gradients, *statistics])
+    torch.testing.assert_close(*results, atol=1e-7, rtol=1e-6)
+
+
+@pytest.mark.parametrize(("placement", "flat"), MODELS)
+def test_any_names_and_more_than_twenty_blocks(placement, flat):
+    planner = Planner(Settings(device="cpu", placement=placement, flat=flat))
+    crowd = [cube("white", 0.2, 0.05 * k - 0.6) for k in range(25)]
+    scene = scene_of(*crowd, cube("kiwi", -0.1, 0.1), cube("lime", 0, 0), workspace=(0.6, 1.4))
+    text = "Place the kiwi block directly to the left of the lime block."
+    (move,) = planner.plan(scene, text, force=True).moves
+    assert move.block == 26
+    assert math.dist(move.to, (0, SIZE, SIZE / 2)) < 0.6 * SIZE
+
+
+@pytest.mark.parametrize(("placement", "flat"), MODELS)
+def test_callers_own_weights_give_the_models_own_place(placement, flat):
+    planner = Planner(Settings(device="cpu", placement=placement, flat=flat))
+    parts = planner.linked(TABLE, "Put red directly left of blue.")
+    chosen = planner.model.place(parts, TABLE, flat)
+    operations = dict(enumerate(chosen.operations))
+    place = planner.model.apply_operations(TABLE, chosen.arguments, operations)
+    assert math.dist(place, chosen.position) < 0.25 * SIZE
+    by_green = planner.model.apply_operations(TABLE, {3: 1}, operations)
+    shift = np.subtract(TABLE.blocks[2].position, TABLE.blocks[1].position)
+    assert math.dist(by_green, place + shift) < 0.5 * SIZE
+    for arguments, wrong in ({9: 1}, {0: 1}), ({1: 1}, {999: 1}), ({1: 0}, {0: 1}):
+        with pytest.raises(InputError):
+            planner.model.apply_operations(TABLE, arguments, wrong)
+
+
+class StrayTensors(TorchFunctionMode):
+    """Collects the calls that make a tensor from nothing without saying on which device."""
+
+    def __init__(self):
+        super().__init__()
+        self.calls = []
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        kwargs = kwargs or {}
+        result = function(*args, **kwargs)
+        given = torch.utils._pytree.tree_leaves((args, kwargs))
+        from_nothing = not any(isinstance(leaf, torch.Tensor) for leaf in given)
+        if isinstance(result, torch.Tensor) and from_nothing and kwargs.get("device") is None:
+            self.calls.append(function.__name__)
+        return result
+
+
+def test_the_check_for_stray_tensors_finds_one():
+    with StrayTensors() as stray:
+        torch.zeros(2, device="cpu") + torch.arange(2)
+    assert stray.calls == ["arange"]
+
+
+@pytest.mark.parametrize(("placement", "flat"), MODELS)
+def test_every_tensor_is_made_on_the_chosen_device(placement, flat):
+    planner = Planner(Settings(device="cpu", placement=placement, flat=flat))
+    with StrayTensors() as stray:
+        planner.plan(TABLE, "Put the red block left of the blue block.")
+        planner.model.apply_operations(TABLE, {1: 1}, {0: 1})
+    assert stray.calls == []
+    # A tensor that is neither parameter nor buffer would stay behind when the model moves.
+    for module in planner.model.modules():
+        assert not any(isinstance(value, torch.Tensor) for value in vars(module).values())
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")
+def test_cuda_without_a_gpu_is_an_error():
+    assert choose_device("auto").type == "cpu"
+    with pytest.raises(InputError, match="device is cuda, but"):
+        Planner(Settings(device="cuda"))
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+@pytest.mark.parametrize(("placement", "flat"), MODELS)
+def test_cuda_agrees_with_the_cpu(placement, flat):
+    planners = (
+        Planner(Settings(device=d, placement=placement, flat=flat)) for d in ("cpu", "cuda")
+    )
+    one, other = (p.plan(TABLE, "Put red left of blue.", force=True).moves[0] for p in planners)
+    assert one.to == pytest.approx(other.to, abs=5e-4)
+
+
+@pytest.mark.parametrize("cause", ["damaged", "not finite", "upgrade", "not this kind"])
+def test_a_bad_model_file_is_named(tmp_path, cause):
+    shipped, path = SHIPPED / "placement.safetensors", tmp_path / "placement.safetensors"
+    if cause == "damaged":
+        path.write_bytes(shipped.read_bytes()[:100_000])
+    elif cause == "not this kind":
+        path.write_bytes((SHIPPED / "reader.safetensors").read_bytes())
+    else:
+        tensors = safetensors.torch.load_file(shipped)
+        tensors["calibration.bias"] = torch.tensor(math.nan)
+        header = {"format": 1 + (cause == "upgrade"), "arguments": arguments_in(shipped)}
+        safetensors.torch.save_file(tensors, path, {"ros_blocks": json.dumps(header)})
+    with pytest.raises(InputError, match=cause):
+        Planner(Settings(device="cpu", models=str(tmp_path)))
+
+
+def test_shipped_weights_have_cards_and_fit_in_30_megabytes():
+    files = list(SHIPPED.glob("*.safetensors"))
+    assert 0 < sum(file.stat().st_size for file in files) < 30e6
+    for file in files:
+        card = file.with_suffix(".md").read_text()
+        assert all(f"| {row} |" in card for row in ("Command", "Data", "Seed", "Scores"))

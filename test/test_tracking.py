@@ -1,0 +1,75 @@
+import math
+from dataclasses import replace
+
+import pytest
+from tables import SIZE, TABLE, assert_same_blocks, capture, in_true_frame
+
+from ros_blocks import Perception, Settings
+from ros_blocks.sim.camera import SimulatedCamera, Solid
+from ros_blocks.world.id_tensor import IdTensor
+from ros_blocks.world.pose import Pose
+
+RED, BLUE, GREEN = TABLE.blocks
+ARM = Solid((-0.17, 0.12, 0.16), (0.16, 0.14, 0.03), (60, 60, 65))
+
+
+@pytest.fixture
+def look():
+    perception, stamps = Perception(Settings(block_size=SIZE)), iter(range(1, 1000))
+    return lambda blocks, *extras: perception.perceive(
+        capture(blocks, *extras, stamp=0.2 * next(stamps))
+    )
+
+
+def named(scene):
+    return {block.label: block for block in scene.blocks}
+
+
+def test_a_hidden_block_stays_and_is_marked(look):
+    red = named(look(TABLE.blocks))["red"]
+    hidden = named(look(TABLE.blocks, ARM))["red"]
+    assert (hidden.id, hidden.inferred) == (red.id, True)
+    again = named(look(TABLE.blocks))["red"]
+    assert (again.id, again.inferred) == (red.id, False)
+
+
+def test_a_carried_block_keeps_its_id_and_a_removed_one_goes(look):
+    red = named(look(TABLE.blocks))["red"]
+    without = look([BLUE, GREEN])
+    assert "red" not in named(without)
+    assert red.id not in IdTensor.of(without).ids
+    stacked = look([replace(RED, position=(*BLUE.position[:2], 1.5 * SIZE)), BLUE, GREEN])
+    assert named(stacked)["red"].id == red.id
+    assert red.id in IdTensor.of(stacked).ids[1]
+
+
+def test_yaw_never_flips_by_a_quarter_turn(look):
+    angles = [math.radians(degrees) for degrees in (40, 44, 46, 44, 50, 60)]
+    yaws = [look([replace(RED, yaw=angle)]).blocks[0].yaw for angle in angles]
+    assert yaws == pytest.approx(angles, abs=0.06)
+
+
+def test_the_scene_is_still_once_nothing_has_moved_for_a_while(look):
+    assert [look(TABLE.blocks).still for _ in range(4)][-1]
+    moved = [replace(RED, position=(0, 0.2, SIZE / 2)), BLUE, GREEN]
+    assert [look(moved).still for _ in range(3)] == [False, False, True]
+    assert not look(moved, ARM).still
+
+
+def test_a_wrist_camera_keeps_the_ids_and_the_places():
+    perception = Perception(Settings(block_size=SIZE, target_frame="base"))
+    ids = set()
+    for step, view in enumerate([(80, 0), (65, 30), (45, 70), (60, -40)]):
+        camera = SimulatedCamera(SimulatedCamera.looking(*view, distance=0.65))
+        scene = perception.perceive(capture(TABLE.blocks, camera=camera, stamp=step), camera.pose)
+        assert_same_blocks(in_true_frame(scene, Pose()), TABLE.blocks)
+        ids |= {(block.label, block.id) for block in scene.blocks}
+    assert len(ids) == 3
+
+
+def test_a_camera_that_is_bumped_finds_the_table_again():
+    perception = Perception(Settings(block_size=SIZE))
+    for step, elevation in enumerate((60, 60, 52)):
+        camera = SimulatedCamera(SimulatedCamera.looking(elevation))
+        scene = perception.perceive(capture(TABLE.blocks, camera=camera, stamp=step))
+    assert_same_blocks(in_true_frame(scene, camera.pose), TABLE.blocks)
