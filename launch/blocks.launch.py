@@ -27,7 +27,7 @@ def nodes(context: LaunchContext) -> list[Node]:
     texts = {name: given[name] for name in SETTINGS if given[name]}
     texts |= {name: str(Path(given[name]).expanduser().resolve()) for name in FILES if given[name]}
     # As text, so that launch does not guess a type: the nodes check each value themselves.
-    parameters = {name: ParameterValue([text], value_type=str) for name, text in texts.items()}
+    parameters = {name: ParameterValue(text, value_type=str) for name, text in texts.items()}
     use_sim_time = values.boolean(given["use_sim_time"], "use_sim_time")
     names = [given["only"]] if given["only"] else ["perception", "planner"]
     return [

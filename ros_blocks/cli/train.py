@@ -34,7 +34,7 @@ _COURSES = {
     "paper_both": (train_paper, ("v1", "v2"), Recipe(4, 1e-3)),
     "reader": (train_reader, ("v1", "v2"), Recipe(5, 3e-3, batch_size=64, seed=0)),
 }
-_TUNING = Recipe(8, 4e-4)
+_TUNING = Recipe(20, 2e-3)
 
 
 def run(options: Namespace) -> int:
@@ -67,8 +67,15 @@ def _tune(options: Namespace, settings: Settings, model: str, device: torch.devi
         )
     recipe = _recipe(options, _TUNING)
     lessons = read_own_lessons(options.examples, Planner(replace(settings, placement="default")))
+    corpus = None
+    if options.data or options.download:
+        corpus = Corpus.read(_blocks_folder(options), ("v1", "v2"), recipe.limit)
     return tune_placement(
-        lessons[: recipe.limit], start, Run(model, recipe, options.out, options.examples), device
+        lessons[: recipe.limit],
+        corpus,
+        start,
+        Run(model, recipe, options.out, options.examples),
+        device,
     )
 
 

@@ -69,23 +69,29 @@ def train_placement(corpus: Corpus, run: Run, device: torch.device) -> str:
     return scores
 
 
-def tune_placement(own: Sequence[Lesson], start: Path, run: Run, device: torch.device) -> str:
+def tune_placement(
+    own: Sequence[Lesson], corpus: Corpus | None, start: Path, run: Run, device: torch.device
+) -> str:
     """Goes on from the weights in `start`. Returns the scores on `own`."""
+    human = [lesson_of(*pair) for pair in corpus.train] if corpus else []
     model = load_weights(start, PlacementModel, device)
     before = _outcomes(model.networks, own)
 
     def lessons(rng: random.Random) -> list[Lesson]:
         # A user's examples are not varied, since "by the feeder" cannot be mirrored or shifted.
         repeated = list(own) * math.ceil(_FEWEST_OWN / len(own))
-        # Generated orders keep the model from forgetting what the examples leave out.
-        return repeated + [varied(generated_lesson(rng), rng) for _ in repeated]
+        # These keep the model from forgetting what the examples leave out.
+        rehearsed = [generated_lesson(rng) for _ in repeated]
+        rehearsed += rng.sample(human, min(len(human), 3 * len(repeated)))
+        return repeated + [varied(lesson, rng) for lesson in rehearsed]
 
     def score(networks: Sequence[OperationBasisNetwork]) -> str:
         return f"on the examples themselves: {_outcomes(networks, own)}"
 
-    _fit_members(model, run, lessons, score, (own, str(before)))
+    _fit_members(model, run, lessons, score, (own, len(human), str(before)))
     scores = f"{score(model.networks)}; before tuning: {before}"
     data = f"{len(own):,} examples of the user's own and generated orders, on top of {start.name}"
+    data += f"; also {corpus}" if corpus else ""
     publish(run, model, arguments_in(start), data, scores)
     return scores
 
@@ -106,7 +112,9 @@ def _fit_members(
             learning_rate=recipe.learning_rate,
             seed=seed,
             batches=lambda rng: batches_by_length(lessons(rng), length_of, recipe.batch_size, rng),
-            loss=lambda trained, batch, _: placement_loss(trained, batch),
+            loss=lambda trained, batch, _: placement_loss(
+                trained, batch, trusted=bool(run.examples)
+            ),
             score=lambda trained: score([trained]),
             fingerprint=run.fingerprint(seed, data),
         )

@@ -44,7 +44,10 @@ def building_lesson(examples: Sequence[Example], rng: random.Random) -> Lesson:
     return lesson_of(example, generated.sentence_of(pattern, rng))
 
 
-def placement_loss(network: OperationBasisNetwork, lessons: Sequence[Lesson]) -> Tensor:
+def placement_loss(
+    network: OperationBasisNetwork, lessons: Sequence[Lesson], trusted: bool = False
+) -> Tensor:
+    """`trusted` lessons are learned however wrong they seem."""
     device = network.device
     batch = Batch.of([lesson.question for lesson in lessons], device)
     source = torch.tensor([lesson.source for lesson in lessons], device=device)
@@ -55,7 +58,8 @@ def placement_loss(network: OperationBasisNetwork, lessons: Sequence[Lesson]) ->
     miss = ((candidates.position - target[:, None, :3]).square().sum(-1) + 1e-4).sqrt()
     log_density = candidates.log_weight - miss / candidates.spread - 2 * candidates.spread.log()
     # Some crowd-written sentences are simply wrong; a flat floor keeps them from steering.
-    place = -torch.logaddexp(log_density.logsumexp(1), miss.new_tensor(math.log(1e-4)))
+    floor = miss.new_tensor(-math.inf if trusted else math.log(1e-4))
+    place = -torch.logaddexp(log_density.logsumexp(1), floor)
 
     turn = torch.sin(2 * (candidates.yaw - target[:, 3, None, None])).abs() / 2
     yaw_density = (candidates.yaw_log_weight - 3 * torch.log1p(turn / 0.05)).logsumexp(-1)

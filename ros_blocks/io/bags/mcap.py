@@ -122,10 +122,10 @@ class McapStorage:
         channel, schema = struct.unpack_from("<HH", body)
         name, rest = _text(body[4:])
         self._channels[channel] = name
-        kind = self._schemas.get(schema, "unknown")
+        type_name = self._schemas.get(schema, "unknown")
         # ROS 1 writes sensor_msgs/Image where ROS 2 writes sensor_msgs/msg/Image.
-        kind = kind.replace("/", "/msg/") if kind.count("/") == 1 else kind
-        self.topics[name] = Topic(kind, _text(rest)[0])
+        type_name = type_name.replace("/", "/msg/") if type_name.count("/") == 1 else type_name
+        self.topics[name] = Topic(type_name, _text(rest)[0])
 
     def _warn(self, cause: str) -> None:
         text = f"{self._path} is cut off or damaged ({cause}); it was read up to there"
