@@ -18,7 +18,9 @@ def find_piles(cloud: Cloud) -> list[np.ndarray]:
     vectors = open3d.utility.Vector3dVector(points[is_point(points)].astype(float))
     voxels = open3d.geometry.PointCloud(vectors).voxel_down_sample(0.004)
     plane, _ = voxels.segment_plane(0.005, 3, 200)
-    heights = (np.asarray(voxels.points) @ plane[:3] + plane[3]) * np.sign(plane[3])
+    heights = np.asarray(voxels.points) @ plane[:3] + plane[3]
+    # Up is towards the origin, unless that lies in the plane, as a robot's base does.
+    heights *= np.sign(plane[3] if abs(plane[3]) > 0.1 else plane[2])
     raised = voxels.select_by_index(np.flatnonzero((heights > 0.008) & (heights < 0.25)))
     labels = np.asarray(raised.cluster_dbscan(0.01, 8))
     clusters = (np.asarray(raised.points)[labels == k] for k in range(labels.max(initial=-1) + 1))

@@ -26,7 +26,7 @@ from ros_blocks.perception.stream import perceive_bag
 from ros_blocks.perception.warm_up import warm_up
 from ros_blocks.sim.recording import SIZE, demo_cloud
 
-_FRAMES, _BASELINE_FRAMES = 30, 6
+_FRAMES, _BASELINE_FRAMES = 31, 6
 
 
 def milliseconds(results: Iterable[object]) -> list[float]:
@@ -38,22 +38,26 @@ def milliseconds(results: Iterable[object]) -> list[float]:
 
 
 def stream_of(cloud: Cloud, count: int) -> Iterator[tuple[float, str, Any]]:
-    """Fresh noise along each ray, so that no frame repeats."""
+    """Fresh noise along each ray, 1 mm at 1 m, so that no frame repeats."""
     rng = np.random.default_rng(0)
     for number in range(count):
-        noise = 1 + 3e-4 * rng.standard_normal((*cloud.points.shape[:-1], 1), np.float32)
+        noise = 1 + 1e-3 * rng.standard_normal((*cloud.points.shape[:-1], 1), np.float32)
         frame = replace(cloud, points=cloud.points * noise, stamp=1 + number / 30)
         yield frame.stamp, "/points", points_message(frame)
 
 
 def compare(name: str, cloud: Cloud, sizes: tuple[float, ...], count: int) -> dict[str, Any]:
-    """Both sides read the bag and decode its messages."""
+    """Both sides read the bag and decode its messages.
+
+    `searched_ms` is the cost while things move, when every frame is searched.
+    """
     settings = Settings(block_size=sizes)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "stream.mcap"
         write_mcap(path, stream_of(cloud, count))
         with Bag(path) as bag:
             first, *ours = milliseconds(perceive_bag(bag, settings))
+            _, *searched = milliseconds(perceive_bag(bag, replace(settings, search_period=0)))
             views = (event for event in events_of(bag, settings) if isinstance(event, View))
             limited = zip(range(_BASELINE_FRAMES), views, strict=False)
             _, *theirs = milliseconds(find_piles(view.cloud) for _, view in limited)
@@ -62,6 +66,7 @@ def compare(name: str, cloud: Cloud, sizes: tuple[float, ...], count: int) -> di
         "points": len(cloud),
         "first_ms": round(first),
         "ms": round(statistics.mean(ours), 1),
+        "searched_ms": round(statistics.mean(searched), 1),
         "open3d_ms": round(statistics.mean(theirs)),
         "times_faster": round(statistics.mean(theirs) / statistics.mean(ours), 1),
     }
@@ -70,8 +75,8 @@ def compare(name: str, cloud: Cloud, sizes: tuple[float, ...], count: int) -> di
 def main() -> None:
     warm_up(print)
     rows = [
-        compare(f"simulated {w}×{h}", demo_cloud(width=w, height=h), (SIZE,), _FRAMES // k)
-        for w, h, k in ((640, 480, 1), (1280, 960, 1), (2024, 1518, 3))
+        compare(f"simulated {w}×{h}", demo_cloud(width=w, height=h), (SIZE,), count)
+        for w, h, count in ((640, 480, _FRAMES), (1280, 960, _FRAMES), (2024, 1518, 13))
     ]
     if folder := os.environ.get("ROS_BLOCKS_DATA"):
         rows += [

@@ -129,6 +129,11 @@ class Settings:
     still_time: float = _setting(
         0.3, _quantity(0, 10, "s"), "A Scene is still once nothing has moved for this long."
     )
+    search_period: float = _setting(
+        0.2,
+        _quantity(0, 2, "s"),
+        "While a glance shows no change, search for cubes only this often. 0: in every cloud.",
+    )
     device: str = _setting("auto", _choice("auto", "cpu", "cuda"), "Where the networks run.")
     placement: str = _setting(
         "default", _choice("default", "paper"), "The placement model: ours, or the published one."

@@ -56,6 +56,22 @@ def test_the_scene_is_still_once_nothing_has_moved_for_a_while(look):
     assert not look(moved, ARM).still
 
 
+def test_between_searches_a_change_shows_at_once_and_a_nudge_soon():
+    perception = Perception(Settings(block_size=SIZE))
+
+    def red_at(stamp, y):
+        blocks = [replace(RED, position=(-0.1, y, SIZE / 2)), BLUE, GREEN]
+        scene = perception.perceive(capture(blocks, stamp=stamp))
+        assert scene.stamp == stamp
+        return next(b for b in in_true_frame(scene) if b.label == "red").position[1]
+
+    first = red_at(1.0, 0.15)
+    assert red_at(1.03, 0.15) == first
+    red_at(1.06, 0.154)
+    assert red_at(1.21, 0.154) == pytest.approx(0.154, abs=0.001)
+    assert red_at(1.24, 0.18) == pytest.approx(0.18, abs=0.001)
+
+
 def test_a_wrist_camera_keeps_the_ids_and_the_places():
     perception = Perception(Settings(block_size=SIZE, target_frame="base"))
     ids = set()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ros_blocks.errors import PerceptionError
 from ros_blocks.perception import tops
 from ros_blocks.perception.colour_names import Light, Paint
 from ros_blocks.perception.cubes import cubes_in, find_cubes
+from ros_blocks.perception.glance import Glance
 from ros_blocks.perception.identity import identify
 from ros_blocks.perception.obstacles import boxes_of, obstacle_map
 from ros_blocks.perception.paint import is_masked, paint_of, table_paint
@@ -30,6 +31,15 @@ from ros_blocks.world.scene import Block, Scene
 _USUAL_SIZE = 0.03
 
 
+@dataclass(frozen=True)
+class _Search:
+    time: float
+    scene: Scene
+    survey: Survey
+    pixel: float
+    glance: Glance
+
+
 class Perception:
     """Keeps the table and the blocks' ids from one cloud to the next, so use one per camera."""
 
@@ -38,6 +48,7 @@ class Perception:
         self._sizes = self.settings.known_sizes
         self._changed = False
         self._survey: Survey | None = None
+        self._last_search: _Search | None = None
         self._frame_id = ""
         self._tags = TagReader(self.settings.catalogue)
         self._tracker = Tracker()
@@ -57,6 +68,16 @@ class Perception:
         survey = self._survey_of(
             cloud, pose, frame_id, doubted=settled and not self._tracker.present
         )
+        last = self._last_search
+        # While the Scene is still, a glance that shows no change stands in for a search.
+        if (
+            last
+            and last.scene.still
+            and last.survey is survey
+            and now - last.time < self.settings.search_period - 1e-6
+            and self._glance(cloud, pose, survey, last.pixel).is_like(last.glance)
+        ):
+            return replace(last.scene, stamp=cloud.stamp)
         sight = survey.look(cloud, pose)
         if settled and not self.settings.known_sizes:
             self._sizes = estimate_sizes(sight, self._sizes)
@@ -71,7 +92,7 @@ class Perception:
         )
         self._stillness.observe(cubes_moved, occupied)
         self._changed = not self._stillness.still
-        return Scene(
+        scene = Scene(
             blocks=self._blocks(tracks, table),
             frame_id=frame_id,
             table=survey.table.pose,
@@ -82,6 +103,13 @@ class Perception:
             still=self._stillness.still,
             estimated_sizes=() if self.settings.known_sizes else self._sizes,
         )
+        glance = self._glance(cloud, pose, survey, sight.pixel)
+        self._last_search = _Search(now, scene, survey, sight.pixel, glance)
+        return scene
+
+    def _glance(self, cloud: Cloud, pose: Pose, survey: Survey, pixel: float) -> Glance:
+        in_table, size = survey.table.pose.inverse() @ pose, min(self._sizes, default=_USUAL_SIZE)
+        return Glance.of(cloud, in_table, survey.table.extent, size, pixel)
 
     def _output_frame(self, cloud: Cloud, pose: Pose | None) -> str:
         target = self.settings.target_frame

@@ -18,8 +18,11 @@ from ros_blocks.world.cloud import Cloud
 from ros_blocks.world.pose import Pose
 
 # Without the lock, a node's callbacks run while its worker thread computes.
-kernel = njit(cache=True, nogil=True, error_model="numpy")
-inlined = njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
+# These liberties with arithmetic leave NaN its meaning.
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"contract", "arcp"}}
+kernel = njit(**_OPTIONS)
+# For helpers that make no array. Counting references to the Sight's would be most of their cost.
+inlined = njit(**_OPTIONS, forceinline=True, _nrt=False)
 
 _TALLEST = 0.5
 # Finer pixels than this, in metres, add cost and no accuracy.
@@ -102,12 +105,12 @@ def _window(
 
 
 # Naming the types compiles these once for every memory layout that a message may have.
-_POINTS = types.Array(types.float32, 3, "A", readonly=True)
+POINTS = types.Array(types.float32, 3, "A", readonly=True)
 _COLOURS = types.Array(types.uint8, 3, "A", readonly=True)
 _ROW, _MATRIX = types.UniTuple(types.float64, 4), types.UniTuple(types.float64, 12)
 
 
-@njit((_POINTS, _COLOURS, _ROW), cache=True, nogil=True)
+@njit((POINTS, _COLOURS, _ROW), cache=True, nogil=True)
 def _read_pixels(
     points: np.ndarray, colours: np.ndarray, height_of: tuple[float, ...]
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -129,7 +132,7 @@ def _read_pixels(
 
 
 @njit(
-    (_POINTS, _COLOURS, _ROW, _MATRIX, types.int64, types.int64),
+    (POINTS, _COLOURS, _ROW, _MATRIX, types.int64, types.int64),
     cache=True,
     nogil=True,
     error_model="numpy",
