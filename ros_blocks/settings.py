@@ -143,7 +143,7 @@ class Settings:
     )
     flat: bool = _setting(False, SWITCH, "Blocks are never stacked.")
     min_confidence: float = _setting(
-        0.5, _quantity(0, 1), "Refuse a move whose chance of being the one meant is below this."
+        0.7, _quantity(0, 1), "Refuse a move whose chance of being the one meant is below this."
     )
     clearance: float = _setting(
         0.002, _quantity(0, 0.05, "m"), "The gap left between blocks that would touch."

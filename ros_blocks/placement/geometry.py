@@ -197,3 +197,18 @@ def as_worded(offset: Tensor, wishes: Tensor) -> tuple[Tensor, Tensor]:
         chances.append((curve.softmax(-1) * near).sum(-1))
         likeliest.append(places[curve.argmax(-1)])
     return torch.stack(chances, -1), torch.stack(likeliest, -1)
+
+
+def squared_up(batch: Batch, source: Tensor, position: Tensor) -> tuple[Tensor, Tensor]:
+    """The yaw of the block nearest to `position` (B, 3), and how nearly, from 0 to 1, that place
+    is centred on its top or flush with one of its sides.
+    """
+    contact = (batch.size + take(batch.size, source)[:, None]) / 2
+    offset = (position[:, None] - batch.position) / contact[..., None]
+    is_source = torch.arange(offset.shape[1], device=source.device) == source[:, None]
+    nearest = offset.norm(dim=-1).masked_fill(is_source | ~batch.present, 100).argmin(1)
+    (x, y, z), yaw = take(offset, nearest).unbind(-1), take(batch.yaw, nearest)
+    own_axes = torch.stack([x * yaw.cos() + y * yaw.sin(), y * yaw.cos() - x * yaw.sin()]).abs()
+    on_top = torch.hypot(x, y) + (z - 1).abs()
+    beside = torch.hypot(own_axes.amax(0) - 1, own_axes.amin(0)) + z.abs()
+    return yaw, (2 - torch.minimum(on_top, beside) / 0.2).clamp(0, 1)

@@ -19,6 +19,7 @@ from ros_blocks.world.scene import Block, Scene
 _LIKELIEST = 48
 # Candidates this close to the answer, in block lengths, count as agreeing with it.
 _AGREEING = 0.8
+_LINING_UP = 20.0
 _UNLIKELY, _SURE = 0.15, 0.6
 
 
@@ -137,6 +138,11 @@ def answer(
 
     yaws = take(pooled("yaw"), kept).flatten(1)
     yaw_weight = (take(pooled("yaw_log_weight"), kept).exp() * agreeing[..., None]).flatten(1)
+    # The corpus has so few turned blocks that the networks are unsure of this, which nearly
+    # always holds in it: a block set squarely on or against another is lined up with it.
+    neighbour_yaw, squarely = geometry.squared_up(batch, source, take(position, best))
+    lined_up = torch.sin(2 * (yaws - neighbour_yaw[:, None])).abs() < 0.05
+    yaw_weight = yaw_weight * _LINING_UP ** (squarely[:, None] * lined_up)
     yaw_weight, likeliest = yaw_weight.topk(min(_LIKELIEST, yaws.shape[1]))
     yaws = take(yaws, likeliest)
     turn = torch.sin(2 * (yaws[:, :, None] - yaws[:, None])).abs()

@@ -14,7 +14,7 @@ import numpy as np
 from ros_blocks.errors import InputError
 from ros_blocks.io.files import write_whole
 from ros_blocks.viz.ink import INK, PAPER, TABLE, Colour, arrow, write
-from ros_blocks.world.colours import colour_of
+from ros_blocks.world.colours import COLOURS, colour_of
 from ros_blocks.world.footprint import axes_of
 from ros_blocks.world.plan import Plan
 from ros_blocks.world.scene import Block, Obstacle, Scene
@@ -82,8 +82,11 @@ def draw(
         )
     for block in sorted(scene.blocks, key=lambda b: (round(b.bottom / b.size), -b.position[0])):
         canvas.box(block, colour_of(block.label))
-    for block in scene.blocks:
-        if block.bottom < block.size / 2 and len(scene.blocks) <= 24:
+    lowest = [b for b in scene.blocks if b.bottom < b.size / 2 and len(scene.blocks) <= 24]
+    for block in lowest:
+        # Names would run into each other, and a colour speaks for itself.
+        close = sum(math.dist(block.position, b.position) < 1.3 * block.size for b in lowest)
+        if close == 1 or block.label not in COLOURS:
             foot = canvas.pixels((block.position[0] - 0.7 * block.size, block.position[1], 0))
             write(canvas.image, block.name[:16], foot + np.array([0, 12]), 0.38, centred=True)
     for (block, _), ghost in zip(moves, ghosts, strict=True):
