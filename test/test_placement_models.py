@@ -13,6 +13,8 @@ from torch.overrides import TorchFunctionMode
 
 from ros_blocks import InputError, Planner, Settings
 from ros_blocks.models import SHIPPED, arguments_in, choose_device
+from ros_blocks.placement.inputs import Batch, ask
+from ros_blocks.placement.model import answer
 from ros_blocks.placement.paper.convolutions import Convolutions
 
 MODELS = [("default", False), ("paper", False), ("paper", True)]
@@ -65,6 +67,16 @@ def test_callers_own_weights_give_the_models_own_place(placement, flat):
     for arguments, wrong in ({9: 1}, {0: 1}), ({1: 1}, {999: 1}), ({1: 0}, {0: 1}):
         with pytest.raises(InputError):
             planner.model.apply_operations(TABLE, arguments, wrong)
+
+
+@pytest.mark.parametrize("flat", [False, True])
+def test_members_in_lockstep_answer_as_they_do_one_by_one(planner, flat):
+    parts = planner.linked(TABLE, "Put red a bit more than two spaces behind blue, near green.")
+    placement = planner.model.place(parts, TABLE, flat)
+    apart = answer(planner.model.networks, Batch.of([ask(parts, TABLE, flat)], planner.device))
+    assert placement.position == pytest.approx(SIZE * apart.position[0].numpy(), abs=1e-5)
+    confidence = planner.model.calibration(apart.chances).item()
+    assert placement.confidence == pytest.approx(confidence, abs=1e-4)
 
 
 class StrayTensors(TorchFunctionMode):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -12,7 +13,8 @@ from torch import Tensor, nn
 from ros_blocks.placement import geometry
 from ros_blocks.placement.base import Calibration, Parts, Placement, Placer
 from ros_blocks.placement.inputs import Batch, Units, ask, take
-from ros_blocks.placement.network import Candidates, Encoding, OperationBasisNetwork
+from ros_blocks.placement.lockstep import in_lockstep
+from ros_blocks.placement.network import Candidates, OperationBasisNetwork
 from ros_blocks.world.pose import Vector, cube_yaw, vector
 from ros_blocks.world.scene import Block, Scene
 
@@ -32,8 +34,6 @@ class Answers:
     yaw: Tensor
     chances: Tensor
     """(B, 2): of the source, and of the place. `Calibration` makes one confidence of them."""
-    encodings: Sequence[Encoding]
-    proposals: Sequence[Candidates]
 
 
 class PlacementModel(Placer):
@@ -49,18 +49,30 @@ class PlacementModel(Placer):
     def operation_count(self) -> int:
         return len(self.networks[0].operations.basis)
 
+    @cached_property
+    def _together(self) -> OperationBasisNetwork:
+        """Made on first use, by when the weights are loaded and on their device."""
+        return in_lockstep(self.networks)
+
     def _place(self, parts: Parts, scene: Scene, flat: bool, source: Block | None) -> Placement:
         device = self.networks[0].device
-        given = torch.tensor([scene.blocks.index(source)], device=device) if source else None
-        batch = Batch.of([ask(parts, scene, flat)], device)
-        answers = answer(self.networks, batch, given)
+        question, count = ask(parts, scene, flat), len(self.networks)
+        batch, repeated = Batch.of([question], device), Batch.of([question] * count, device)
+        encoding = self._together.encode(repeated)
+        chances = encoding.source_logits.softmax(1).mean(0, keepdim=True)
+        row = scene.blocks.index(source) if source else int(chances.argmax())
+        moved = torch.full((count,), row, device=device)
+        candidates = vars(self._together.propose(repeated, encoding, moved)).values()
+        proposals = [Candidates(*(part[k : k + 1] for part in candidates)) for k in range(count)]
+        answers = _pooled(batch, moved[:1], chances, proposals)
+        wishes = self._together.wording_head(encoding.said).mean(0)
         # Only the operations on one argument form a basis; the rest of the weight is left out.
         weights = torch.zeros(len(scene.blocks), self.operation_count, device=device)
-        for proposal in answers.proposals:
+        for proposal in proposals:
             rows = proposal.arguments[0]
             shares = proposal.log_weight[0, : len(rows) * self.operation_count].exp()
             weights[rows] += shares.view(len(rows), -1) / len(self.networks)
-        units, worded = Units.of(scene), self._against_the_words(batch, answers)
+        units, worded = Units.of(scene), self._against_the_words(batch, answers, wishes)
         return Placement(
             block=scene.blocks[int(answers.source)],
             position=vector(units.to_metres(answers.position[0].tolist())),
@@ -71,7 +83,9 @@ class PlacementModel(Placer):
             worded_position=vector(units.to_metres(worded)) if worded else None,
         )
 
-    def _against_the_words(self, batch: Batch, answers: Answers) -> list[float] | None:
+    def _against_the_words(
+        self, batch: Batch, answers: Answers, wishes: Tensor
+    ) -> list[float] | None:
         """The place by the words alone, if they make the answer unlikely from every named block."""
         references = batch.named[0].clone()
         references[answers.source] = False
@@ -79,12 +93,8 @@ class PlacementModel(Placer):
             return None
         centres = batch.position[0, references]
         contact = (batch.size[0, references, None] + batch.size[0, answers.source]) / 2
-        wishes = [
-            network.wording_head(encoding.said[0, references])
-            for network, encoding in zip(self.networks, answers.encodings, strict=True)
-        ]
         offsets = (answers.position - centres) / contact
-        wished = torch.stack(wishes).mean(0)
+        wished = wishes[references]
         chances, likeliest = geometry.as_worded(offsets, wished)
         sure, _ = geometry.as_worded(likeliest, wished)
         # Words such as "between" leave the offset open, and so contradict none.
@@ -111,17 +121,22 @@ class PlacementModel(Placer):
 
 
 @torch.no_grad()
-def answer(
-    networks: Sequence[OperationBasisNetwork], batch: Batch, source: Tensor | None = None
-) -> Answers:
-    """`source` holds the rows of the blocks to move, if those are known."""
+def answer(networks: Sequence[OperationBasisNetwork], batch: Batch) -> Answers:
+    """For many questions at once, as training needs."""
     encodings = [network.encode(batch) for network in networks]
-    chances = torch.stack([encoding.source_logits.softmax(1) for encoding in encodings])
-    source = chances.mean(0).argmax(1) if source is None else source
+    chances = torch.stack([encoding.source_logits.softmax(1) for encoding in encodings]).mean(0)
+    source = chances.argmax(1)
     proposals = [
         network.propose(batch, encoding, source)
         for network, encoding in zip(networks, encodings, strict=True)
     ]
+    return _pooled(batch, source, chances, proposals)
+
+
+def _pooled(
+    batch: Batch, source: Tensor, chances: Tensor, proposals: Sequence[Candidates]
+) -> Answers:
+    """`chances` holds each block's, of being the source."""
 
     def pooled(name: str) -> Tensor:
         return torch.cat([getattr(proposal, name) for proposal in proposals], 1)
@@ -150,7 +165,5 @@ def answer(
         source=source,
         position=take(position, best),
         yaw=take(yaws, (turn @ yaw_weight[..., None])[..., 0].argmin(1)),
-        chances=torch.stack([take(chances.mean(0), source), (agreeing * within_one).sum(1)], 1),
-        encodings=encodings,
-        proposals=proposals,
+        chances=torch.stack([take(chances, source), (agreeing * within_one).sum(1)], 1),
     )

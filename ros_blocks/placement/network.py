@@ -94,7 +94,7 @@ class OperationBasisNetwork(nn.Module):
         flags = [
             (times_named > 1).float(),
             (batch.mentions * first_block).sum(1),
-            batch.flat[:, None].expand_as(is_word).float(),
+            batch.flat[:, None].expand_as(times_named).float(),
         ]
         states, _ = self.encoder(self.dropout(vectors) + self.word_context(torch.stack(flags, -1)))
         states = self.dropout(states)
