@@ -2,7 +2,7 @@ import math
 from dataclasses import replace
 
 import pytest
-from tables import SIZE, TABLE, assert_same_blocks, capture, in_true_frame
+from tables import SIZE, TABLE, assert_same_blocks, capture, cube, in_true_frame
 
 from ros_blocks import Perception, Settings
 from ros_blocks.sim.camera import SimulatedCamera, Solid
@@ -45,7 +45,9 @@ def test_a_carried_block_keeps_its_id_and_a_removed_one_goes(look):
 
 def test_yaw_never_flips_by_a_quarter_turn(look):
     angles = [math.radians(degrees) for degrees in (40, 44, 46, 44, 50, 60)]
-    yaws = [look([replace(RED, yaw=angle)]).blocks[0].yaw for angle in angles]
+    yaws = [
+        look([cube("red", 0.1 * (k % 2), 0, yaw=a)]).blocks[0].yaw for k, a in enumerate(angles)
+    ]
     assert yaws == pytest.approx(angles, abs=0.06)
 
 

@@ -36,7 +36,6 @@ class _Search:
     time: float
     scene: Scene
     survey: Survey
-    pixel: float
     glance: Glance
 
 
@@ -70,14 +69,12 @@ class Perception:
         )
         last = self._last_search
         # While the Scene is still, a glance that shows no change stands in for a search.
-        if (
-            last
-            and last.scene.still
-            and last.survey is survey
-            and now - last.time < self.settings.search_period - 1e-6
-            and self._glance(cloud, pose, survey, last.pixel).is_like(last.glance)
-        ):
-            return replace(last.scene, stamp=cloud.stamp)
+        glance, steady = self._glance(cloud, pose, survey), False
+        if last and last.survey is survey:
+            steady = glance.is_like(last.glance)
+            due = now - last.time > self.settings.search_period - 1e-6
+            if steady and last.scene.still and not due:
+                return replace(last.scene, stamp=cloud.stamp)
         sight = survey.look(cloud, pose)
         if settled and not self.settings.known_sizes:
             self._sizes = estimate_sizes(sight, self._sizes)
@@ -85,12 +82,13 @@ class Perception:
         points = tops.raised_points(sight, step)
         cubes = self._within_workspace(find_cubes(sight, points, self._sizes), survey)
         table = table_paint(sight)
-        cubes_moved = self._tracker.update(self._sightings(sight, cubes, table), sight, now)
+        changed = self._tracker.update(self._sightings(sight, cubes, table), sight, now, steady)
         tracks = self._tracker.present
         occupied = obstacle_map(
             sight, points, step, rows_of([t.cube for t in tracks if not t.hidden])
         )
-        self._stillness.observe(cubes_moved, occupied)
+        # Where the depth is as it was, a cube that comes, goes or turns is only noise.
+        self._stillness.observe(changed, occupied, steady)
         self._changed = not self._stillness.still
         scene = Scene(
             blocks=self._blocks(tracks, table),
@@ -103,13 +101,13 @@ class Perception:
             still=self._stillness.still,
             estimated_sizes=() if self.settings.known_sizes else self._sizes,
         )
-        glance = self._glance(cloud, pose, survey, sight.pixel)
-        self._last_search = _Search(now, scene, survey, sight.pixel, glance)
+        # A steady glance is not replaced, so that a slow creep adds up to a change.
+        self._last_search = _Search(now, scene, survey, last.glance if last and steady else glance)
         return scene
 
-    def _glance(self, cloud: Cloud, pose: Pose, survey: Survey, pixel: float) -> Glance:
+    def _glance(self, cloud: Cloud, pose: Pose, survey: Survey) -> Glance:
         in_table, size = survey.table.pose.inverse() @ pose, min(self._sizes, default=_USUAL_SIZE)
-        return Glance.of(cloud, in_table, survey.table.extent, size, pixel)
+        return Glance.of(cloud, in_table, survey.table.extent, size, survey.pixel)
 
     def _output_frame(self, cloud: Cloud, pose: Pose | None) -> str:
         target = self.settings.target_frame

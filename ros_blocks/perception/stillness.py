@@ -33,11 +33,11 @@ class Stillness:
         self._stamp = stamp
         return self._now
 
-    def observe(self, cubes_moved: bool, occupied: np.ndarray) -> None:
+    def observe(self, cubes_moved: bool, occupied: np.ndarray, steady: bool) -> None:
         """`occupied` is the obstacle map. The first cloud shows no movement, so it is still."""
         heights = occupied[..., 1].astype(np.float32)
         resting = self._resting
-        if resting is None:
+        if resting is None or steady:
             self._resting = heights
         elif cubes_moved or resting.shape != heights.shape or _differ(heights, resting):
             self._resting = heights

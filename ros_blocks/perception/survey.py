@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -37,6 +38,13 @@ class Survey:
     cloud_pose: Pose
     """The cloud's frame in the output frame, when this was made."""
     agreement: Agreement
+
+    @cached_property
+    def pixel(self) -> float:
+        """A pixel's width at the middle of the table."""
+        eye = (self.table.pose.inverse() @ self.cloud_pose).apply(self.camera.eye)
+        across = np.linalg.inv(self.camera.projection[:, :3])[:, 0]
+        return float(np.linalg.norm(eye) * np.linalg.norm(across))
 
     def look(self, cloud: Cloud, cloud_pose: Pose) -> Sight:
         return look(cloud, self.camera, self.table.pose.inverse() @ cloud_pose, self.table)

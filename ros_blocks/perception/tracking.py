@@ -66,18 +66,23 @@ class Tracker:
         for track in self._tracks:
             track.cube, track.rest = carried(track.cube), carried(track.rest)
 
-    def update(self, sightings: Sequence[Sighting], sight: Sight, now: float) -> bool:
-        """Returns whether any cube came, went or moved."""
+    def update(self, sightings: Sequence[Sighting], sight: Sight, now: float, steady: bool) -> bool:
+        """Returns whether any cube came, went or moved. `steady`: the depth shows no change."""
         before = set(self.present)
         matches = _assign(_costs_in_place(self.present, sightings), self.present, sightings)
         found = [sighting.cube for sighting in sightings]
         self._look_for([track for track in self.present if track not in matches], found, sight, now)
         matched = {id(sighting) for sighting in matches.values()}
         new = [sighting for sighting in sightings if id(sighting) not in matched]
+        # Nothing can have carried a cube off, or hidden one that was seen just once.
         missing = [track for track in self._tracks if track not in matches]
+        if steady:
+            for track in missing:
+                track.present &= track.times_found > 1
+            missing = [track for track in missing if not track.present]
         costs = [[_cost_if_carried(track, sighting) for sighting in new] for track in missing]
         matches |= _assign(np.reshape(costs, (len(missing), len(new))), missing, new)
-        moved = [_follow(track, sighting, now) for track, sighting in matches.items()]
+        moved = [_follow(track, sighting, now, steady) for track, sighting in matches.items()]
         matched = {id(sighting) for sighting in matches.values()}
         self._tracks = [
             track for track in self._tracks if track.present or now - track.found_at < _MEMORY
@@ -147,14 +152,16 @@ def _assign(
     }
 
 
-def _follow(track: Track, sighting: Sighting, now: float) -> bool:
+def _follow(track: Track, sighting: Sighting, now: float, steady: bool) -> bool:
     """Returns whether the cube moved."""
     cube, last = sighting.cube, track.cube
     in_place = math.dist(cube.row[:3], last.row[:3]) < 0.7 * cube.size
     if cube.edges is None and in_place:
         # An inferred support is a guess, and where the cube was last seen is better than that.
         cube = replace(cube, x=last.x, y=last.y, yaw=last.yaw)
-    track.cube = cube = replace(cube, yaw=last.yaw + cube_yaw(cube.yaw - last.yaw))
+    # A small cube's measured yaw wavers, so at rest it is averaged.
+    gain = 0.3 if steady and in_place else 1.0
+    track.cube = cube = replace(cube, yaw=last.yaw + gain * cube_yaw(cube.yaw - last.yaw))
     # Once named from its top, a cube keeps that colour when only a dim side shows.
     if sighting.paint and (track.paint is None or cube.inspection.top > 0.2):
         red, green, blue = (

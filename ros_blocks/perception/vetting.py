@@ -126,6 +126,9 @@ def _is_part(
     held_by_a_seen_cube = any(other.edges is not None and cube.rests_on(other) for other in cubes)
     if attached > 0.06 and (flawed > 0.15 or not held_by_a_seen_cube):
         return True
+    # An arm's joints are this high, and a whole unseen tower is a lot to infer from one square.
+    if not held_by_a_seen_cube and cube.top - cube.ground > 3.5 * cube.size and crowded > 0.08:
+        return True
     return crowded > 0.15 or hidden > 0.15 or (flawed > 0.22 and not held_by_a_seen_cube)
 
 
