@@ -70,10 +70,9 @@ def dense_and_live(planner: Planner, examples: list[Example]) -> list[dict[str, 
 
     results = []
     for name, training in ("inference", False), ("with gradients", True):
-        dense, live = (
-            np.mean(milliseconds([partial(step, sample, form, training) for sample in inputs]))
-            for form in (True, False)
-        )
+        # In turns, so that a change in the machine's speed falls on both alike.
+        calls = [partial(step, one, form, training) for one in inputs for form in (True, False)]
+        dense, live = np.reshape(milliseconds(calls), (-1, 2)).mean(0).tolist()
         figures = {"dense_ms": dense, "live_ms": live, "times_faster": dense / live}
         results.append({"paper's model": name} | {k: round(v, 1) for k, v in figures.items()})
     return results

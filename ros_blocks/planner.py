@@ -93,8 +93,10 @@ class Planner:
         for block in meant:
             feasibility.check_seen(scene, block)
         self._check_wording(scene, placement)
-        self._check_confidence(placement)
+        # A taken place lowers the confidence, and is then the more useful thing to be told of.
+        self._check_confidence(placement, self.settings.min_confidence / 2)
         after = feasibility.settle(scene, placement.moved, self.settings.clearance)
+        self._check_confidence(placement, self.settings.min_confidence)
         _check_it_moves(placement.block, after)
         return placement.block, after, placement.confidence
 
@@ -123,8 +125,8 @@ class Planner:
                 "suggest different places. Name one block that it goes on or beside, and the side.",
             )
 
-    def _check_confidence(self, placement: Placement) -> None:
-        if not placement.confidence >= self.settings.min_confidence:
+    def _check_confidence(self, placement: Placement, least: float) -> None:
+        if not placement.confidence >= least:
             raise Refusal(
                 Status.NOT_UNDERSTOOD,
                 f"It is unclear where {placement.block.name} should go (confidence "

@@ -90,10 +90,11 @@ class Reader(nn.Module):
         confidence, action = action_logits[0].softmax(0).max(0)
         tags = [Tag(tag) for tag in tag_logits[0].argmax(1).tolist()]
         # A name's own word is no qualifier, as "left" is none in a block called "left bracket".
+        starts, continues = hints[:, :2].T.tolist()
         for place in range(1, len(words)):
-            if hints[place, 1] and tags[place] is not Tag.OTHER:
+            if continues[place] and tags[place] is not Tag.OTHER:
                 tags[place] = Tag.NAME_GOES_ON
-                tags[place - 1] = Tag.NAME if hints[place - 1, 0] else Tag.NAME_GOES_ON
+                tags[place - 1] = Tag.NAME if starts[place - 1] else Tag.NAME_GOES_ON
         return Step(Action(int(action)), float(confidence), gather_mentions(words, tags))
 
 

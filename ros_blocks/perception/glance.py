@@ -30,7 +30,7 @@ class Glance:
     def of(
         cls, cloud: Cloud, in_table: Pose, extent: tuple[float, float], size: float, pixel: float
     ) -> Glance:
-        """`size` is the smallest cube's, and `pixel` is the distance between points on the table."""
+        """`size` is the smallest cube's, and `pixel` the distance between points on the table."""
         cell = _CELL * size
         step = max(1, int(cell / pixel / _POINTS_PER_CELL**0.5))
         points = (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from dataclasses import replace
 
@@ -85,8 +86,9 @@ def settle(scene: Scene, wanted: Block, clearance: float) -> Block:
         *(obstacle for obstacle in scene.obstacles if _looms(obstacle, floor, wanted.top)),
     ]
     footprints = Footprints.of(in_the_way)
-    places = np.array(wanted.position[:2]) + _NUDGES * wanted.size
-    for yaw in _yaws_to_try(wanted, others):
+    nudged = np.array(wanted.position[:2]) + _NUDGES * wanted.size
+    # One of the smallest corrections nearly always does, so those are tried by themselves.
+    for yaw, places in itertools.product(_yaws_to_try(wanted, others), np.split(nudged, [160])):
         inside = _on_table(scene, places, wanted.size, yaw)
         free = (footprints.gaps(places, wanted.size, yaw) >= clearance - 1e-9).all(1)
         allowed = places[inside & free]

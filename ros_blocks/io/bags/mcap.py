@@ -12,10 +12,12 @@ import struct
 import warnings
 import zlib
 from collections.abc import Collection, Iterator
+from io import BufferedReader
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import lz4.frame
+import numpy as np
 import zstandard
 
 from ros_blocks.errors import InputError
@@ -72,7 +74,7 @@ class McapStorage:
                     break
         yield from (record for _, _, record in sorted(waiting))
 
-    def _scan(self, file: BinaryIO) -> tuple[list[_Span], bool]:
+    def _scan(self, file: BufferedReader) -> tuple[list[_Span], bool]:
         """Steps over the top-level records. Also says whether the file has its end."""
         spans: list[_Span] = []
         offset, size = len(MAGIC), self._path.stat().st_size
@@ -92,7 +94,7 @@ class McapStorage:
         except _DAMAGE:
             return spans, False
 
-    def _declaring(self, file: BinaryIO, spans: list[_Span]) -> Iterator[_Span]:
+    def _declaring(self, file: BufferedReader, spans: list[_Span]) -> Iterator[_Span]:
         for span in spans:
             try:
                 list(self._messages(file, span))
@@ -101,9 +103,11 @@ class McapStorage:
                 return
             yield span
 
-    def _messages(self, file: BinaryIO, span: _Span) -> Iterator[Record]:
+    def _messages(self, file: BufferedReader, span: _Span) -> Iterator[Record]:
         file.seek(span.offset)
-        data = memoryview(file.read(span.length))
+        # NumPy asks for huge pages, which spares a large cloud most of its page faults.
+        data = np.empty(span.length, np.uint8).data
+        data = data[: file.readinto(data)].toreadonly()
         if data[0] == _CHUNK:
             data = _unpacked(data[_RECORD.size :])
         while data:
