@@ -14,6 +14,8 @@ import torch
 from tables import TABLE
 
 from ros_blocks import InputError, Planner, Settings
+from ros_blocks.models import SHIPPED, arguments_in, save_weights
+from ros_blocks.placement.model import PlacementModel
 from ros_blocks.training import download, loop
 from ros_blocks.training.blocks_data import LOGOS, read_examples
 
@@ -111,7 +113,14 @@ def own_line(block="red", to=(0.2, -0.3, 0.02)):
 def test_tuning_teaches_a_place_of_the_users_own(tmp_path, command, planner):
     examples = tmp_path / "own.jsonl"
     examples.write_text("".join(json.dumps(own_line(name)) + "\n" for name in ("red", "blue")))
-    result = command("train", "--examples", examples, "--out", tmp_path / "out")
+    # One member of the shipped ensemble halves the time.
+    arguments = arguments_in(SHIPPED / "placement.safetensors") | {"members": 1}
+    single = PlacementModel(**arguments)
+    single.networks[0].load_state_dict(planner.model.networks[0].state_dict())
+    save_weights(tmp_path / "placement.safetensors", single, arguments)
+    result = command(
+        "train", "--examples", examples, "--models", tmp_path, "--out", tmp_path / "out"
+    )
     assert result.status == 0, result.err
     tuned = Planner(Settings(device="cpu", models=str(tmp_path / "out")))
 
