@@ -11,6 +11,7 @@ from ros_blocks.perception.edges import DROP, NOTHING, SEAM
 from ros_blocks.perception.piles import Cube, rows_of
 from ros_blocks.perception.sight import Sight
 from ros_blocks.perception.tops import is_grazed
+from ros_blocks.world.pose import cube_yaw
 
 _ROUNDS = 12
 _SQUARE_ON = math.radians(8)
@@ -65,10 +66,10 @@ def part_overlaps(cubes: list[Cube]) -> None:
 
 def _face_to_face(one: Cube, other: Cube) -> tuple[Cube, Cube, float, float, float] | None:
     """Also the direction from one to the other, and the first one's share of any push."""
-    if abs(math.remainder(one.yaw - other.yaw, math.pi / 2)) > _SQUARE_ON:
+    if abs(cube_yaw(one.yaw - other.yaw)) > _SQUARE_ON:
         return None
     bearing = math.atan2(other.y - one.y, other.x - one.x)
-    askew = math.remainder(bearing - one.yaw, math.pi / 2)
+    askew = cube_yaw(bearing - one.yaw)
     if abs(askew) > 0.6:
         return None
     normal = bearing - askew

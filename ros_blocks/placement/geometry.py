@@ -13,7 +13,8 @@ BLOCK_FEATURES, PAIR_FEATURES, PLACE_FEATURES = 20, 30, 17
 # Curves over a place's offset from an argument: first knot, knot spacing, number of knots.
 _CURVES = ((-4.5, 0.5, 19), (-4.5, 0.5, 19), (-2.0, 1.0, 5), (0.0, 0.5, 10))
 _TRENDS = 7
-WISHES = sum(knots for _, _, knots in _CURVES) + _TRENDS
+_WISH_PARTS = [*(knots for _, _, knots in _CURVES), _TRENDS]
+WISHES = sum(_WISH_PARTS)
 # Footprints that overlap by less than this share are side by side. Right for 98% of v2's moves.
 _SIDE_BY_SIDE = 0.15
 
@@ -91,8 +92,7 @@ def land(batch: Batch, source: Tensor, places: Tensor, ceiling: Tensor) -> Landi
     It passes through blocks whose tops are above `ceiling` (B, C), and ends colliding with them.
     """
     size = take(batch.size, source)[:, None]
-    rows = torch.arange(batch.size.shape[1], device=source.device)
-    stays = batch.present & (rows != source[:, None])
+    stays = batch.present & ~batch.is_row(source)
     reach = (batch.size[:, None] + size[..., None]) / 2
     away = (~stays)[:, None] * 100.0
     dx = (places[..., 0, None] - batch.position[:, None, :, 0]) / reach + away
@@ -150,7 +150,7 @@ def agreement(offset: Tensor, wishes: Tensor) -> Tensor:
     """
     x, y, z = offset.unbind(-1)
     distance = torch.hypot(x, y)
-    *curves, weights = wishes.split([*(knots for _, _, knots in _CURVES), _TRENDS], -1)
+    *curves, weights = wishes.split(_WISH_PARTS, -1)
     trends = [
         torch.tanh(2 * x),
         torch.tanh(2 * y),
@@ -172,7 +172,7 @@ def agreement(offset: Tensor, wishes: Tensor) -> Tensor:
 
 def surprise(offset: Tensor, wishes: Tensor) -> Tensor:
     """How unlikely `offset` (..., 3) is, if each curve of `wishes` (..., WISHES) holds logits."""
-    curves = wishes.float().split([*(knots for _, _, knots in _CURVES), _TRENDS], -1)
+    curves = wishes.split(_WISH_PARTS, -1)
     total = torch.zeros_like(offset[..., :1])
     for value, curve, (first, step, knots) in zip(
         offset.split(1, -1), curves, _CURVES, strict=False
@@ -187,7 +187,7 @@ def surprise(offset: Tensor, wishes: Tensor) -> Tensor:
 
 def as_worded(offset: Tensor, wishes: Tensor) -> tuple[Tensor, Tensor]:
     """By `wishes`, for each axis: the chance of about `offset` (..., 3), and the likeliest one."""
-    curves = wishes.split([*(knots for _, _, knots in _CURVES), _TRENDS], -1)
+    curves = wishes.split(_WISH_PARTS, -1)
     chances, likeliest = [], []
     for value, curve, (first, step, knots) in zip(
         offset.split(1, -1), curves, _CURVES, strict=False
@@ -203,10 +203,8 @@ def squared_up(batch: Batch, source: Tensor, position: Tensor) -> tuple[Tensor, 
     """The yaw of the block nearest to `position` (B, 3), and how nearly, from 0 to 1, that place
     is centred on its top or flush with one of its sides.
     """
-    contact = (batch.size + take(batch.size, source)[:, None]) / 2
-    offset = (position[:, None] - batch.position) / contact[..., None]
-    is_source = torch.arange(offset.shape[1], device=source.device) == source[:, None]
-    nearest = offset.norm(dim=-1).masked_fill(is_source | ~batch.present, 100).argmin(1)
+    offset = batch.offsets_to(position, source)
+    nearest = offset.norm(dim=-1).masked_fill(batch.is_row(source) | ~batch.present, 100).argmin(1)
     (x, y, z), yaw = take(offset, nearest).unbind(-1), take(batch.yaw, nearest)
     own_axes = torch.stack([x * yaw.cos() + y * yaw.sin(), y * yaw.cos() - x * yaw.sin()]).abs()
     on_top = torch.hypot(x, y) + (z - 1).abs()

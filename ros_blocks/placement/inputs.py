@@ -108,6 +108,15 @@ class Batch:
     def named(self) -> Tensor:
         return self.mentions.sum(2) > 0
 
+    def is_row(self, rows: Tensor) -> Tensor:
+        """(B, N): true at each question's own one of `rows` (B,)."""
+        return torch.arange(self.size.shape[1], device=rows.device) == rows[:, None]
+
+    def offsets_to(self, place: Tensor, source: Tensor) -> Tensor:
+        """(B, N, 3): from each block to `place` (B, 3). At 1, block `source` would touch it."""
+        contact = (self.size + take(self.size, source)[:, None]) / 2
+        return (place[:, None] - self.position) / contact[..., None]
+
 
 def take(table: Tensor, rows: Tensor) -> Tensor:
     """For each question b, `table[b, rows[b]]`."""

@@ -108,7 +108,7 @@ class OperationBasisNetwork(nn.Module):
             .permute(2, 0, 3, 1, 4)
             .contiguous()
         )
-        reading = Reading(keys, values, is_word, geometry.pair_features(batch).to(keys.dtype))
+        reading = Reading(keys, values, is_word, geometry.pair_features(batch))
         said = self.wording(mentioned) + self.sentence_start(sentence)
         start = self.block_start(torch.cat([said, geometry.block_features(batch)], -1))
         blocks = self.before_source(start, reading, batch.present)
@@ -117,7 +117,7 @@ class OperationBasisNetwork(nn.Module):
 
     def propose(self, batch: Batch, encoding: Encoding, source: Tensor) -> Candidates:
         """The places where the block in row `source` (B,) may go."""
-        is_source = torch.arange(batch.size.shape[1], device=source.device) == source[:, None]
+        is_source = batch.is_row(source)
         seen_from_source = torch.cat(
             [take(encoding.reading.pairs, source), is_source[..., None]], -1
         )
@@ -135,7 +135,7 @@ class OperationBasisNetwork(nn.Module):
         sizes = take(batch.size, rows)
         arguments = Arguments(
             states=self.argument_state(states),
-            logits=take(argument_logits, rows).float(),
+            logits=take(argument_logits, rows),
             centres=take(batch.position, rows),
             sizes=sizes,
             contact=(sizes + take(batch.size, source)[:, None]) / 2,
@@ -147,7 +147,7 @@ class OperationBasisNetwork(nn.Module):
         offsets = landing.position[:, None] - arguments.centres[:, :, None]
         offsets = offsets / arguments.contact[..., None, None]
         wishes = self.relation_head(arguments.states) * take(batch.present, rows)[..., None]
-        agreement = geometry.agreement(offsets, wishes.float()).sum(1)[..., None]
+        agreement = geometry.agreement(offsets, wishes).sum(1)[..., None]
         neighbour_yaw = take(batch.yaw, landing.neighbour)
         own_yaw = take(batch.yaw, source)[:, None].expand_as(neighbour_yaw)
         turned = torch.stack([torch.cos(4 * neighbour_yaw), torch.cos(4 * own_yaw)], -1)
@@ -163,7 +163,7 @@ class OperationBasisNetwork(nn.Module):
             neighbour_yaw,
             square,
             square + math.pi / 4,
-            square + free_yaw[..., 0].float(),
+            square + free_yaw[..., 0],
         ]
         return Candidates(
             position=torch.cat([places, landing.position[..., 2:]], -1),

@@ -115,10 +115,10 @@ class Operations(nn.Module):
 
     def _of_the_whole(self, batch: Batch, blocks: Tensor, source: Tensor) -> Tensor:
         """The table's centre, edges and corners, and the middles of groups of blocks."""
-        is_source = torch.arange(blocks.shape[1], device=source.device) == source[:, None]
+        is_source = batch.is_row(source)
         outside = (~batch.present | is_source)[..., None]
         # A sigmoid saturates, which makes the members of a group weigh the same.
-        members = self.membership_head(blocks).float().masked_fill(outside, NEVER).sigmoid()
+        members = self.membership_head(blocks).masked_fill(outside, NEVER).sigmoid()
         middles = (
             members.transpose(1, 2) @ batch.position[..., :2] / (members.sum(1) + 1e-4)[..., None]
         )
@@ -131,4 +131,4 @@ class Operations(nn.Module):
 
 def _parts(outputs: Tensor) -> tuple[Tensor, ...]:
     """A head's shift, logit and spread for each of its operations."""
-    return tuple(outputs.float().unflatten(-1, (-1, 4)).split([2, 1, 1], -1))
+    return tuple(outputs.unflatten(-1, (-1, 4)).split([2, 1, 1], -1))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,6 +41,10 @@ class Outcomes:
         return (
             f"source {right:.1%}, mean {self.errors.mean():.3f}, median {self.errors.median():.3f}"
         )
+
+
+def summary(by_version: Mapping[str, Outcomes]) -> str:
+    return "; ".join(f"{version} dev {result}" for version, result in by_version.items())
 
 
 def length_of(lesson: Lesson) -> int:

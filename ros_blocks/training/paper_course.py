@@ -22,7 +22,7 @@ from ros_blocks.training.cards import publish
 from ros_blocks.training.corpus import Corpus, vocabulary_of
 from ros_blocks.training.examples import Lesson
 from ros_blocks.training.loop import Course, batches_by_length, fit
-from ros_blocks.training.outcomes import Outcomes, calibrate, length_of
+from ros_blocks.training.outcomes import Outcomes, calibrate, length_of, summary
 from ros_blocks.training.placement_lessons import lesson_of
 from ros_blocks.training.recipe import Run
 from ros_blocks.training.variation import mirrored
@@ -50,9 +50,6 @@ def train_paper(corpus: Corpus, run: Run, device: torch.device) -> str:
         return {
             v: Outcomes.of(partial(_answer, network, floor), lessons) for v, lessons in dev.items()
         }
-
-    def summary(results: dict[str, Outcomes]) -> str:
-        return "; ".join(f"{version} dev {result}" for version, result in results.items())
 
     rng = random.Random(recipe.seed)
     offsets = np.stack([_likely_argument(mirrored(lesson, rng))[1] for lesson in human])

@@ -19,7 +19,7 @@ from ros_blocks.training.cards import publish
 from ros_blocks.training.corpus import Corpus, vocabulary_of
 from ros_blocks.training.examples import Lesson
 from ros_blocks.training.loop import Course, batches_by_length, fit
-from ros_blocks.training.outcomes import Outcomes, calibrate, length_of
+from ros_blocks.training.outcomes import Outcomes, calibrate, length_of, summary
 from ros_blocks.training.placement_lessons import (
     building_lesson,
     generated_lesson,
@@ -50,10 +50,8 @@ def train_placement(corpus: Corpus, run: Run, device: torch.device) -> str:
         chosen = [*stacking, *rng.sample(flat, len(flat) // 2), *generated(rng)]
         return [varied(lesson, rng) for lesson in chosen]
 
-    def score(networks: Sequence[OperationBasisNetwork]) -> str:
-        return "; ".join(
-            f"{version} dev {_outcomes(networks, some)}" for version, some in dev.items()
-        )
+    def outcomes(networks: Sequence[OperationBasisNetwork]) -> dict[str, Outcomes]:
+        return {version: _outcomes(networks, some) for version, some in dev.items()}
 
     sentences = (lesson.question.words for lesson in human + generated(random.Random(0)))
     vocabulary = sorted({*vocabulary_of(sentences, at_least=3), BLOCK_WORD})
@@ -61,9 +59,12 @@ def train_placement(corpus: Corpus, run: Run, device: torch.device) -> str:
     for member, network in enumerate(model.networks):
         torch.manual_seed(run.recipe.seed + member)
         network.load_state_dict(OperationBasisNetwork(vocabulary).state_dict())
-    _fit_members(model, run, lessons, score, (len(human), vocabulary))
-    calibrate(model.calibration, [_outcomes(model.networks, some) for some in dev.values()])
-    scores = score(model.networks)
+    _fit_members(
+        model, run, lessons, lambda nets: summary(outcomes(nets)), (len(human), vocabulary)
+    )
+    results = outcomes(model.networks)
+    calibrate(model.calibration, list(results.values()))
+    scores = summary(results)
     arguments = {"vocabulary": vocabulary, "members": run.recipe.members}
     publish(run, model, arguments, f"{corpus}, and generated tables and orders", scores)
     return scores

@@ -13,7 +13,7 @@ from torch.nn.functional import cross_entropy
 
 from ros_blocks.placement import geometry
 from ros_blocks.placement.base import Parts
-from ros_blocks.placement.inputs import Batch, Units, ask, take
+from ros_blocks.placement.inputs import Batch, Units, ask
 from ros_blocks.placement.network import OperationBasisNetwork
 from ros_blocks.training import building, generated
 from ros_blocks.training.examples import Example, Lesson, Name, Sentence
@@ -72,8 +72,7 @@ def placement_loss(
 
     # The words alone must foretell the offset from each named block. Without this, a network
     # learns to continue whatever structure it sees, and overlooks "slightly to the right".
-    contact = (batch.size + take(batch.size, source)[:, None]) / 2
-    offset = (target[:, None, :3] - batch.position) / contact[..., None]
+    offset = batch.offsets_to(target[:, :3], source)
     wording = geometry.surprise(offset, network.wording_head(encoding.said)) * batch.named
     total = place + 0.5 * yaw + 0.3 * argument + 0.25 * wording.sum(1)
     return total.mean() + cross_entropy(encoding.source_logits, source)
