@@ -7,10 +7,10 @@ READY := .venv/ready
 unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH LD_LIBRARY_PATH ROS_DISTRO
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: demo test lint benchmark setup
+.PHONY: demo test lint benchmark detector setup
 
 demo: setup
-	$(BIN)/ros-blocks demo
+	$(BIN)/ros-blocks demo --show
 
 test: setup
 	$(BIN)/python -m pytest
@@ -24,6 +24,11 @@ benchmark: setup
 	$(BIN)/python -m benchmarks.perception
 	$(BIN)/python -m benchmarks.transport
 	$(BIN)/python -m benchmarks.planning
+	$(BIN)/python -m benchmarks.stopping
+
+# This replaces the pinned torch with a larger build, of about 5 GB.
+detector: setup
+	$(BIN)/pip install --quiet --editable '.[detector]'
 
 setup: $(READY)
 
@@ -32,4 +37,5 @@ $(READY): pyproject.toml setup.py requirements.txt constraints.txt CMakeLists.tx
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	$(BIN)/python -m ros_blocks.perception.warm_up
+	$(BIN)/python -m ros_blocks.language.base
 	touch $@

@@ -14,6 +14,8 @@ from setuptools.command.build_ext import build_ext
 ROOT = Path(__file__).resolve().parent
 # A robot's own ROS stands in for these, so requirements.txt leaves them out.
 ROS_WHEELS = ["ros-rclpy[fastrtps]==9.1.2", "ros-common-interfaces==5.5.1"]
+# What we need of the interface packages that PyPI lacks.
+STAND_INS = ["tf2_msgs", "control_msgs"]
 
 
 def requirements() -> list[str]:
@@ -47,20 +49,21 @@ class BuildInterfaces(build_ext):
         prefix = Path(self.build_temp).resolve() / "prefix"
         shutil.rmtree(prefix, ignore_errors=True)
         cmake_install(ROOT, prefix)
-        cmake_install(ROOT / "compat" / "tf2_msgs", prefix)
+        for package in STAND_INS:
+            cmake_install(ROOT / "compat" / package, prefix)
 
         (modules,) = prefix.glob("lib/python*/site-packages")
         destination = ROOT if self.editable_mode else Path(self.build_lib)
-        # tf2_msgs goes beside ros_blocks in a wheel, but must not land in a checkout.
+        # The stand-ins go beside ros_blocks in a wheel, but must not land in a checkout.
         packaged = ["ros_blocks/msg/*.py", "ros_blocks/action/*.py", "ros_blocks/*.so"]
-        tf2 = ["tf2_msgs/**/*.py", "tf2_msgs/*.so"]
-        for file in self.matching(modules, packaged if self.editable_mode else packaged + tf2):
+        beside = [f"{package}/{files}" for package in STAND_INS for files in ("**/*.py", "*.so")]
+        for file in self.matching(modules, packaged if self.editable_mode else packaged + beside):
             copy = destination / file.relative_to(modules)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(file, copy)
 
         loose = self.matching(prefix, ["lib/*.so", "lib/ros_blocks/*", "share/**/*"])
-        loose += self.matching(modules, tf2) if self.editable_mode else []
+        loose += self.matching(modules, beside) if self.editable_mode else []
         self.distribution.data_files = [
             (str(file.parent.relative_to(prefix)), [str(file)]) for file in loose
         ]

@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 
 from ros_blocks.cli.output import print_rows
-from ros_blocks.io.bags.bag import typestore
-from ros_blocks.io.bags.writer import points_message
-from ros_blocks.nodes.environment import tuning
+from ros_blocks.io.bags.writer import points_message, serialised
+from ros_blocks.nodes.environment import keep_to_this_machine, tuning
 from ros_blocks.nodes.processes import running_stack
 from ros_blocks.sim.recording import SIZE, demo_cloud
 
@@ -42,7 +41,7 @@ def play_camera(namespace: str, stack: Any) -> dict[str, Any]:
         stamp = divmod(number * 10**9 // _RATE, 10**9)
         message.header.stamp.sec, message.header.stamp.nanosec = stamp
         # Serialised ahead, since a driver is compiled code and would not spend time on that.
-        data = bytes(typestore().serialize_cdr(message, message.__msgtype__))
+        data = serialised(message)
         while (left := start + number / _RATE - time.monotonic()) > 0:
             rclpy.spin_once(node, timeout_sec=left)
         if number > _WARM_UP:
@@ -69,8 +68,8 @@ def measure(name: str) -> None:
 
 def main() -> None:
     """A process reads its DDS profile once, so each camera gets a process of its own."""
-    local = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_DOMAIN_ID": "214"}
-    plain = {k: v for k, v in os.environ.items() if "PEERS" not in k and "_SERVER" not in k} | local
+    keep_to_this_machine()
+    plain = dict(os.environ)
     for name, environment in ("with our profile", plain | tuning(plain)), ("default DDS", plain):
         subprocess.run([sys.executable, "-m", __spec__.name, name], env=environment, check=True)
 

@@ -1,16 +1,19 @@
-"""Starts perception and the planner, and with `bag:=` a player. Every setting is an argument."""
+"""Starts perception, the planner, and perhaps the arm and a player. Settings are arguments."""
 
-import os
 from dataclasses import fields
 from pathlib import Path
 
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext, LaunchDescription
 from ros_blocks import values
+from ros_blocks.errors import BAD_INPUT
+from ros_blocks.io.config import load_settings
 from ros_blocks.nodes.environment import tuning
+from ros_blocks.nodes.processes import RESPAWN_DELAY, nodes_for
 from ros_blocks.settings import CATALOGUE, NAMESPACE, Settings
 
 # An argument that is left empty leaves its setting to the config file.
@@ -22,23 +25,32 @@ SETTINGS = {
 FILES = {"config": "A YAML file of settings.", "bag": "A bag to play in place of a camera."}
 
 
+def end_on_bad_input(event: ProcessExited, _context: LaunchContext) -> Shutdown | None:
+    """Starting that node again would not help."""
+    return Shutdown() if event.returncode == BAD_INPUT else None
+
+
 def nodes(context: LaunchContext) -> list[Node]:
     given = context.launch_configurations
     texts = {name: given[name] for name in SETTINGS if given[name]}
     texts |= {name: str(Path(given[name]).expanduser().resolve()) for name in FILES if given[name]}
     # As text, so that launch does not guess a type: the nodes check each value themselves.
     parameters = {name: ParameterValue(text, value_type=str) for name, text in texts.items()}
-    use_sim_time = values.boolean(given["use_sim_time"], "use_sim_time")
-    names = [given["only"]] if given["only"] else ["perception", "planner"]
+    switches = {name: values.boolean(given[name], name) for name in ("use_sim_time", "autostart")}
+    settings = load_settings(texts["config"]) if "config" in texts else Settings()
+    settings = settings.changed({name: texts[name] for name in SETTINGS if name in texts})
+    names = [given["only"]] if given["only"] else nodes_for(settings)
     return [
         Node(
             package="ros_blocks",
             executable=name,
             namespace=given["namespace"] or "/",
-            parameters=[parameters | {"use_sim_time": use_sim_time}],
-            additional_env=tuning(os.environ),
+            parameters=[parameters | switches],
+            additional_env=tuning(context.environment),
             output="screen",
-            on_exit=Shutdown(),
+            on_exit=end_on_bad_input,
+            respawn=True,
+            respawn_delay=RESPAWN_DELAY,
         )
         for name in names + ["player"] * bool(given["bag"])
     ]
@@ -54,9 +66,14 @@ def generate_launch_description() -> LaunchDescription:
                 "use_sim_time", default_value="false", description="Follow /clock."
             ),
             DeclareLaunchArgument(
+                "autostart",
+                default_value="true",
+                description="false: wait for a lifecycle manager.",
+            ),
+            DeclareLaunchArgument(
                 "only",
                 default_value="",
-                choices=["", "perception", "planner"],
+                choices=["", "perception", "planner", "arm", "detector"],
                 description="Start just this node.",
             ),
             *(

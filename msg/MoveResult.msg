@@ -2,7 +2,8 @@
 
 string STARTED=started
 string DONE=done
-string FAILED=failed
+string FAILED=failed    # It may be planned and sent again, under a new id.
+string ABORTED=aborted  # It must not be.
 
 string id
 string status

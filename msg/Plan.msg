@@ -18,3 +18,4 @@ string instruction
 bool plan_only            # True if nothing is to act on it.
 geometry_msgs/Pose table  # The table frame's pose in the output frame.
 PlannedMove[] moves
+SceneObject[] selected    # For "pick up the bottle": that object, even if it cannot be grasped.

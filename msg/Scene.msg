@@ -8,5 +8,6 @@ float64[2] workspace           # Extent along x and y.
 geometry_msgs/Point[] outline  # Corners of the convex part of the workspace that is table.
 Block[] blocks
 Obstacle[] obstacles
+SceneObject[] objects          # Only with a detector.
 bool still                     # Nothing on the table has moved lately.
 float64[] estimated_sizes      # The cubes' edges, if perception was given none.

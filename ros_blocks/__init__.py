@@ -10,7 +10,9 @@ __version__ = "0.1.0"
 
 _HOME_OF = {
     "Block": "world.scene",
+    "Client": "nodes.client",
     "Cloud": "world.cloud",
+    "Conversation": "conversation",
     "InputError": "errors",
     "Move": "world.plan",
     "Perception": "perception.pipeline",

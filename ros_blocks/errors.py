@@ -1,5 +1,8 @@
 """Errors whose text is meant for the user, and is shown without a traceback."""
 
+BAD_INPUT = 2
+"""The exit status for an InputError."""
+
 
 class InputError(ValueError):
     """A file, message or setting cannot be used. The text names the cause."""

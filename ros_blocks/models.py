@@ -54,8 +54,11 @@ def save_weights(path: Path, network: torch.nn.Module, arguments: Mapping[str, A
     write_whole(path, safetensors.torch.save(tensors, {"ros_blocks": header}))
 
 
-def load_weights(path: Path, build: Callable[..., Network], device: torch.device) -> Network:
-    arguments = arguments_in(path)
+def load_weights(
+    path: Path, build: Callable[..., Network], device: torch.device, base: str = ""
+) -> Network:
+    """`base` is where to find the pretrained encoder, if not under the name that is stored."""
+    arguments = arguments_in(path) | ({"base": base} if base else {})
     with _reading(path):
         network = build(**arguments)
         network.load_state_dict(safetensors.torch.load_file(path))

@@ -2,172 +2,244 @@
 
 from __future__ import annotations
 
-import math
-from dataclasses import replace
+import functools
+import typing
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 import torch
 
-from ros_blocks.language.quantities import stated_measure
-from ros_blocks.language.reader import Action, Mention, Reader, Step
+from ros_blocks.language import orders
+from ros_blocks.language.labels import Role
+from ros_blocks.language.network import Understanding
+from ros_blocks.language.reader import Reader
+from ros_blocks.language.steps import Description, Step
 from ros_blocks.language.words import split_words
-from ros_blocks.models import choose_device, load_weights, weights_file
+from ros_blocks.models import SHIPPED, choose_device, load_weights, weights_file
+from ros_blocks.placement import described, plain
 from ros_blocks.placement.base import Parts, Placement, Placer
+from ros_blocks.placement.interpreter import Interpreter
 from ros_blocks.placement.model import PlacementModel
 from ros_blocks.placement.paper.model import PaperModel
-from ros_blocks.selection.names import hints
+from ros_blocks.selection.asking import Ambiguity
+from ros_blocks.selection.casting import Answers, cast_of
+from ros_blocks.selection.embedding import NameEmbedding
+from ros_blocks.selection.resolver import Resolver
 from ros_blocks.selection.selector import ObjectSelector, spoken_names
 from ros_blocks.settings import Settings
-from ros_blocks.world import feasibility
 from ros_blocks.world.describing import describe_move
+from ros_blocks.world.picking import everything_in, pick_of
 from ros_blocks.world.plan import Move, Plan, Refusal, Status
-from ros_blocks.world.pose import cube_yaw
+from ros_blocks.world.rehearsal import Rehearsal
 from ros_blocks.world.scene import Block, Scene
+from ros_blocks.world.wishes import Wish
 
-LONGEST_INSTRUCTION = 2000
-_EXAMPLE = '"Put the red block on the blue block."'
-_NOT_A_MOVE = {
-    Action.ROTATE: "Turning a block on the spot is not supported. Say where to put it.",
-    Action.SEVERAL_MOVES: "That asks for several moves. Give them one at a time.",
-    Action.NO_DESTINATION: f"Say both which block to move and where to, as in {_EXAMPLE}",
-    Action.NOT_AN_ORDER: f"That is no order to move a block. Try one like {_EXAMPLE}",
-}
-# A doubt about whether it is an order at all weighs more than one about where it leads.
-_SURE_OF_THE_ACTION = 0.8
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What "it", "there" and a reply refer to. A Conversation keeps this between instructions."""
+
+    moves: tuple[Move, ...] = ()
+    recent: tuple[int, ...] = ()
+    """The ids of the last step's blocks, the moved one first."""
+    answers: Answers = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    plan: Plan
+    memory: Memory
+    question: Ambiguity | None = None
+    goals: Sequence[Wish] = ()
+    """What each move is to achieve."""
+
+
+def _or_on_the_cpu(method: Method) -> Method:
+    @functools.wraps(method)
+    def guarded(planner: Planner, *arguments: Any, **options: Any) -> Any:
+        with suppress(torch.cuda.OutOfMemoryError):
+            return method(planner, *arguments, **options)
+        planner._fall_back_to_cpu()
+        return method(planner, *arguments, **options)
+
+    return typing.cast(Method, guarded)
 
 
 class Planner:
-    """Loads the models once; `plan` keeps nothing from one call to the next."""
+    """Loads the models once, and keeps nothing from one call to the next."""
 
     def __init__(self, settings: Settings | None = None) -> None:
-        self.settings = settings = settings or Settings()
-        self.device = device = choose_device(settings.device)
-        self._reader = load_weights(weights_file("reader", settings.models), Reader, device)
-        self._selector = ObjectSelector(device)
-        kind = PaperModel if settings.placement == "paper" else PlacementModel
-        weights = weights_file(settings.placement_file, settings.models)
-        self.model: Placer = load_weights(weights, kind, device)
+        self.settings = settings or Settings()
+        self.device = choose_device(self.settings.device)
+        try:
+            self._load()
+        except torch.cuda.OutOfMemoryError:
+            self._fall_back_to_cpu()
 
+    def _fall_back_to_cpu(self) -> None:
+        """For when another program has filled the GPU."""
+        warnings.warn("the GPU is out of memory, so the CPU is used from now on", stacklevel=2)
+        self.device = torch.device("cpu")
+        self._load()
+        torch.cuda.empty_cache()
+
+    def _load(self) -> None:
+        settings, device = self.settings, self.device
+        kind = PaperModel if settings.placement == "paper" else PlacementModel
+        placement, nameless, understanding, names = (
+            weights_file(name, settings.models)
+            for name in (settings.placement_file, "nameless", "understanding", "names")
+        )
+        self.model: Placer = load_weights(placement, kind, device)
+        self._nameless = load_weights(nameless, PlacementModel, device)
+        base = settings.language_base
+        self.reader = Reader(load_weights(understanding, Understanding, device, base))
+        self.selector = ObjectSelector(load_weights(names, NameEmbedding, device, base))
+        # Whoever chose or tuned a placement model wants its answer wherever it can give one.
+        self._prefers_network = placement != SHIPPED / "placement.safetensors"
+
+    @_or_on_the_cpu
     def plan(self, scene: Scene | None, instruction: str, *, force: bool = False) -> Plan:
         """Always answers; a refusal is a Plan too.
 
         `force` is for benchmarks: one best-guess move, whatever the confidence or the physics.
         """
+        if force and scene is not None and scene.blocks:
+            move = self._guess(scene, instruction)
+            message = describe_move(scene, move)
+            return Plan(Status.OK, message, instruction, (move,), scene.frame_id, scene.table)
+        return self.plan_after(Memory(), scene, instruction).plan
+
+    @_or_on_the_cpu
+    def plan_after(
+        self, memory: Memory, scene: Scene | None, instruction: str, steps: Sequence[Step] = ()
+    ) -> Outcome:
+        """As `plan`, in the light of what went before. `steps` spares reading it again."""
         frame = scene or Scene(frame_id="")
+        plan = Plan(Status.OK, "", instruction, (), frame.frame_id, frame.table)
         try:
-            if force and scene is not None and scene.blocks:
-                before, after, confidence = self._guess(scene, instruction)
-            else:
-                before, after, confidence = self._decide(scene, instruction)
+            steps = steps or self.read(frame, instruction)
+            picks = frame.objects and orders.is_a_pick(steps)
+            if picks and (outcome := self._pick_up(steps[0], frame, plan, memory)):
+                return outcome
+            orders.check_orders(steps)
+            if scene is None:
+                raise Refusal(Status.NO_SCENE, "There is no Scene yet. Check that the camera runs.")
+            rehearsal, after = Rehearsal(scene, self.settings.robot), memory
+            for number, step in enumerate(steps, 1):
+                try:
+                    after = self._rehearse(step, rehearsal, after)
+                except Refusal as refusal:
+                    refusal.args = (f"Step {number}: " * (len(steps) > 1) + str(refusal),)
+                    raise
+            rehearsal.check_something_moves()
         except Refusal as refusal:
-            return Plan(refusal.status, str(refusal), instruction, (), frame.frame_id, frame.table)
-        move = Move(before.id, before.position, after.position, after.yaw, confidence, before.yaw)
-        message = describe_move(frame, after)
-        return Plan(Status.OK, message, instruction, (move,), frame.frame_id, frame.table)
+            question = refusal if isinstance(refusal, Ambiguity) else None
+            return Outcome(plan.refused(refusal), memory, question)
+        message = ", then ".join(rehearsal.messages)
+        plan = replace(plan, message=message, moves=tuple(rehearsal.moves))
+        return Outcome(plan, after, goals=rehearsal.goals)
+
+    @_or_on_the_cpu
+    def read(self, scene: Scene, instruction: str) -> list[Step]:
+        """Raises Refusal for text that is empty or too long."""
+        labels = [name for block in everything_in(scene) for name in spoken_names(block)]
+        return self.reader.read(orders.words_of(instruction), labels)
 
     def linked(self, scene: Scene, instruction: str) -> Parts:
         """The sentence with each name replaced by its block.
 
         Raises Refusal where that is in doubt.
         """
-        return self._linked(self._read(_words_of(instruction), scene), scene)
+        steps = self.read(scene, instruction)
+        named = [one for step in steps for one in step.descriptions if described.is_linked(one)]
+        cast = cast_of(named, Resolver(self.selector, scene.blocks), {})
+        return described.parts_of(steps, {one: blocks[0] for one, blocks in cast.items()})
 
     def guessed(self, scene: Scene, instruction: str) -> Parts:
         """As `linked`, but a doubtful name gets its likeliest block, or None."""
-        step = self._read(split_words(instruction) or (".",), scene)
-        return [
-            self._selector.guess(part, scene.blocks) if isinstance(part, Mention) else part
-            for part in step.parts
-        ]
+        return self._guessed(scene, self._read_anyhow(scene, instruction))
 
-    def _decide(self, scene: Scene | None, instruction: str) -> tuple[Block, Block, float]:
-        step = self._read(_words_of(instruction), scene or Scene())
-        _check_is_a_move(step)
-        if scene is None:
-            raise Refusal(Status.NO_SCENE, "There is no Scene yet. Check that the camera runs.")
-        parts = self._linked(step, scene)
-        meant = [part for part in parts if isinstance(part, Block)]
-        placement = self.model.place(parts, scene, self.settings.flat)
-        if placement.block not in meant:
-            raise Refusal(Status.NOT_UNDERSTOOD, _NOT_A_MOVE[Action.NO_DESTINATION])
-        feasibility.check_pick(scene, placement.block)
-        for block in meant:
-            feasibility.check_seen(scene, block)
-        self._check_wording(scene, placement)
-        # A taken place lowers the confidence, and is then the more useful thing to be told of.
-        self._check_confidence(placement, self.settings.min_confidence / 2)
-        after = feasibility.settle(scene, placement.moved, self.settings.clearance)
-        self._check_confidence(placement, self.settings.min_confidence)
-        _check_it_moves(placement.block, after)
-        return placement.block, after, placement.confidence
+    def _pick_up(self, step: Step, scene: Scene, plan: Plan, memory: Memory) -> Outcome | None:
+        """None if it is a block that is named, which must be given a place."""
+        resolver = Resolver(self.selector, everything_in(scene), memory.recent)
+        (blocks,) = cast_of(step.described(Role.MOVED), resolver, memory.answers).values()
+        thing = next((one for one in scene.objects if [one.id] == [b.id for b in blocks]), None)
+        if thing is None:
+            return None
+        plan = replace(plan, selected=thing)
+        try:
+            move = pick_of(thing, scene, self.settings.robot, step.chances.action * thing.score)
+        except Refusal as refusal:
+            return Outcome(plan.refused(refusal), memory)
+        plan = replace(plan, message=f"pick up {thing.label}", moves=(move,))
+        return Outcome(plan, replace(memory, recent=(thing.id,)), goals=[Wish(blocks[0])])
 
-    def _guess(self, scene: Scene, instruction: str) -> tuple[Block, Block, float]:
-        placement = self.model.place(self.guessed(scene, instruction), scene, self.settings.flat)
-        return placement.block, placement.moved, placement.confidence
-
-    def _linked(self, step: Step, scene: Scene) -> Parts:
-        return [
-            self._selector.select(part, scene.blocks) if isinstance(part, Mention) else part
-            for part in step.parts
-        ]
-
-    def _read(self, words: tuple[str, ...], scene: Scene) -> Step:
-        labels = [name for block in scene.blocks for name in spoken_names(block)]
-        return self._reader.read(words, torch.as_tensor(hints(words, labels), device=self.device))
-
-    def _check_wording(self, scene: Scene, placement: Placement) -> None:
-        """The corpus never asks for a place that is taken, so a model would pick another one."""
-        if placement.worded_position:
-            asked_for = replace(placement.moved, position=placement.worded_position)
-            feasibility.settle(scene, asked_for, self.settings.clearance)
-            raise Refusal(
-                Status.NOT_UNDERSTOOD,
-                f"It is unclear where {placement.block.name} should go: the words and the blocks "
-                "suggest different places. Name one block that it goes on or beside, and the side.",
-            )
-
-    def _check_confidence(self, placement: Placement, least: float) -> None:
-        if not placement.confidence >= least:
-            raise Refusal(
-                Status.NOT_UNDERSTOOD,
-                f"It is unclear where {placement.block.name} should go (confidence "
-                f"{placement.confidence:.2f}, below min_confidence "
-                f"{self.settings.min_confidence:g}). "
-                "Name one block that it goes on or beside, and the side.",
-            )
-
-
-def _words_of(instruction: str) -> tuple[str, ...]:
-    if len(instruction) > LONGEST_INSTRUCTION:
-        raise Refusal(
-            Status.NOT_UNDERSTOOD,
-            f"The instruction has {len(instruction):,} characters, and the limit is "
-            f"{LONGEST_INSTRUCTION:,}. Shorten it.",
+    def _rehearse(self, step: Step, rehearsal: Rehearsal, memory: Memory) -> Memory:
+        resolver = Resolver(self.selector, everything_in(rehearsal.scene), memory.recent)
+        interpreter = Interpreter(
+            step,
+            rehearsal,
+            resolver,
+            memory.answers,
+            memory.moves,
+            self._place,
+            self.settings,
+            self._prefers_network,
         )
-    words = split_words(instruction)
-    if not words:
-        raise Refusal(Status.NOT_UNDERSTOOD, f"The instruction is empty. Try {_EXAMPLE}")
-    return words
+        recent = dict.fromkeys(block.id for block in interpreter.rehearse())
+        return replace(memory, recent=tuple(recent))
 
+    def _place(self, parts: Parts, scene: Scene) -> Placement:
+        names_none = not any(isinstance(part, Block) for part in parts)
+        if not scene.blocks:
+            raise Refusal(Status.NOT_FOUND, "No blocks are seen; check the camera and block_size.")
+        model = (
+            self._nameless if names_none and self.settings.placement == "default" else self.model
+        )
+        return model.place(parts, scene, self.settings.flat)
 
-def _check_is_a_move(step: Step) -> None:
-    if step.action is Action.STOP:
-        raise Refusal(Status.CANCELLED, "Stopped. Give a new instruction to go on.")
-    if step.action is not Action.MOVE:
-        raise Refusal(Status.NOT_UNDERSTOOD, _NOT_A_MOVE[step.action])
-    if step.confidence < _SURE_OF_THE_ACTION or not step.mentions:
-        raise Refusal(Status.NOT_UNDERSTOOD, f"It is unclear what that asks for. Try {_EXAMPLE}")
-    measure = stated_measure([part if isinstance(part, str) else str(part) for part in step.parts])
-    if measure:
-        raise Refusal(
-            Status.NOT_UNDERSTOOD,
-            f'Lengths and angles in units, such as "{measure}", are not supported. '
-            'Count in blocks: "two spaces left of blue".',
+    def _guess(self, scene: Scene, instruction: str) -> Move:
+        steps = self._read_anyhow(scene, instruction)
+        if len(steps) == 1 and plain.needs_to_be_plain(steps[0]) and steps[0].confidence > 0.9:
+            with suppress(Refusal):
+                plan = self.plan_after(Memory(), scene, instruction, steps).plan
+                if len(plan.moves) == 1:
+                    return plan.moves[0]
+        placement = self._place(self._guessed(scene, steps), scene)
+        block = placement.block
+        return Move(
+            block.id,
+            block.position,
+            placement.position,
+            placement.yaw,
+            placement.confidence,
+            block.yaw,
         )
 
+    def _read_anyhow(self, scene: Scene, instruction: str) -> list[Step]:
+        try:
+            return self.read(scene, instruction)
+        except Refusal:
+            return self.read(scene, " ".join(split_words(instruction)[:200])[:1000] or ".")
 
-def _check_it_moves(before: Block, after: Block) -> None:
-    turn = abs(cube_yaw(after.yaw - before.yaw))
-    if math.dist(before.position, after.position) < 0.15 * before.size and turn < math.radians(10):
-        raise Refusal(
-            Status.INFEASIBLE, f"{before.name} would stay where it is. Name another place for it."
-        )
+    def _guessed(self, scene: Scene, steps: Sequence[Step]) -> Parts:
+        resolver = Resolver(self.selector, scene.blocks)
+        blocks: dict[Description, Block | None] = {}
+        waiting = [one for step in steps for one in step.descriptions]
+        for one in waiting:
+            fitting = resolver.fitting(one) if one.name and not one.is_only_a_name else []
+            if fitting and len(self.selector.named(one.name, scene.blocks)) > 1:
+                blocks[one] = fitting[0][-1]
+                continue
+            waiting += one.landmarks
+            if one.name:
+                blocks[one.name_alone] = self.selector.guess(one.name, scene.blocks)
+        if not any(blocks.values()):
+            blocks = {}
+        return described.parts_of(steps, blocks)

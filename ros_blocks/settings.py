@@ -4,81 +4,24 @@ from __future__ import annotations
 
 import difflib
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
+from ros_blocks import setting_kinds as kinds
 from ros_blocks import values
 from ros_blocks.errors import InputError
-from ros_blocks.world.catalogue import Entry, parse_catalogue
+from ros_blocks.setting_kinds import CATALOGUE, SWITCH, TEXT, Kind
+from ros_blocks.world.catalogue import Entry
+from ros_blocks.world.robot import Robot
 
 NAMESPACE = "/ros_blocks"
-
-
-@dataclass(frozen=True)
-class Kind:
-    """What a setting may be, in words, and the function that checks and converts it."""
-
-    described: str
-    parse: Callable[[Any, str], Any]
-    several: bool = False
-    """Whether its flag may be repeated."""
-
-
-def _choice(*choices: str) -> Kind:
-    def parse(value: Any, name: str) -> str:
-        word = str(value).strip().lower().replace("-", "_")
-        if word not in choices:
-            raise InputError(f"{name} must be {' or '.join(choices)}, not {values.shown(value)}")
-        return word
-
-    return Kind(", ".join(choices), parse)
-
-
-def _quantity(least: float, most: float, unit: str = "") -> Kind:
-    return Kind(
-        f"{least:g} to {most:g} {unit}".strip(),
-        lambda value, name: values.within(value, name, least, most, unit),
-    )
-
-
-def _sizes(value: Any, name: str) -> tuple[float, ...]:
-    return tuple(sorted({values.cube_size(size, name) for size in values.listed(value)}))
-
-
-def _bounds(value: Any, name: str) -> tuple[float, ...]:
-    bounds = tuple(values.within(item, name, -50, 50, "m") for item in values.listed(value))
-    if len(bounds) not in (0, 4, 6):
-        raise InputError(f"{name} must be x min, x max, y min, y max, and perhaps z min, z max")
-    for axis, low, high in zip("xyz", bounds[::2], bounds[1::2], strict=False):
-        if low >= high:
-            raise InputError(f"{name}: {axis} min ({low:g}) must be below {axis} max ({high:g})")
-    return bounds
-
-
-def _offset(value: Any, name: str) -> tuple[float, ...]:
-    offset = tuple(values.within(item, name, -1, 1, "m") for item in values.listed(value))
-    if len(offset) not in (1, 3):
-        raise InputError(f"{name} must be x, y and z, or z alone")
-    return (0.0, 0.0, *offset)[-3:]
-
-
-def _viewpoint(value: Any, name: str) -> str:
-    word = str(value).strip().lower()
-    if word in ("camera", "robot", "opposite"):
-        return word
-    try:
-        return f"{values.within(value, name, -360, 360):g}"
-    except InputError:
-        raise InputError(
-            f"{name} must be camera, robot, opposite or degrees from -360 to 360, "
-            f"not {values.shown(value)}"
-        ) from None
-
-
-TEXT = Kind("text", values.text)
-SWITCH = Kind("true, false", values.boolean)
-CATALOGUE = Kind("list of entries", parse_catalogue)
+LIVE = frozenset(
+    "tf_timeout block_size workspace viewpoint still_time search_period min_confidence "
+    "clearance stale_after move_timeout reply_timeout place_tolerance retries keep_out max_speed "
+    "max_turn_speed arm_tolerance gripper_time".split()
+)
+"""The settings that `ros2 param set` may change on a running node."""
 
 
 def _setting(default: Any, kind: Kind, meaning: str) -> Any:
@@ -97,29 +40,29 @@ class Settings:
     camera_info: str = _setting("", TEXT, "The CameraInfo topic of depth_image.")
     qos: str = _setting(
         "auto",
-        _choice("auto", "reliable", "best_effort"),
+        kinds.choice("auto", "reliable", "best_effort"),
         "Reliability towards the camera. auto is reliable wherever the camera offers it.",
     )
     target_frame: str = _setting(
         "", TEXT, "The frame of all outputs. Empty: the cloud's own, and TF is not needed."
     )
     tf_timeout: float = _setting(
-        0.5, _quantity(0, 30, "s"), "How long a cloud waits for its transform."
+        0.5, kinds.quantity(0, 30, "s"), "How long a cloud waits for its transform."
     )
     block_size: tuple[float, ...] = _setting(
         (),
-        Kind("list, 0.01 to 0.3 m", _sizes, several=True),
+        Kind("list, 0.01 to 0.3 m", kinds.sizes_of, several=True),
         "The edge of each kind of cube. Empty: the catalogue's sizes, or else an estimate.",
     )
     workspace: tuple[float, ...] = _setting(
         (),
-        Kind("4 or 6 numbers, m", _bounds),
+        Kind("4 or 6 numbers, m", kinds.bounds_of),
         "x min, x max, y min, y max, and perhaps z min, z max, in the output frame. "
         "Empty: all of the table that is seen.",
     )
     viewpoint: str = _setting(
         "camera",
-        Kind("camera, robot, opposite, or degrees", _viewpoint),
+        Kind("camera, robot, opposite, or degrees", kinds.viewpoint_of),
         "Where the speaker stands. robot is the output frame's origin, and opposite faces it. "
         "Degrees go counter-clockwise round the table from the camera.",
     )
@@ -127,38 +70,134 @@ class Settings:
         (), CATALOGUE, "Names for particular blocks. In the config file only."
     )
     still_time: float = _setting(
-        0.3, _quantity(0, 10, "s"), "A Scene is still once nothing has moved for this long."
+        0.3, kinds.quantity(0, 10, "s"), "A Scene is still once nothing has moved for this long."
     )
     search_period: float = _setting(
         0.2,
-        _quantity(0, 2, "s"),
+        kinds.quantity(0, 2, "s"),
         "While a glance shows no change, search for cubes only this often. 0: in every cloud.",
     )
-    device: str = _setting("auto", _choice("auto", "cpu", "cuda"), "Where the networks run.")
+    device: str = _setting("auto", kinds.choice("auto", "cpu", "cuda"), "Where the networks run.")
     placement: str = _setting(
-        "default", _choice("default", "paper"), "The placement model: ours, or the published one."
+        "default",
+        kinds.choice("default", "paper"),
+        "The placement model: ours, or the published one.",
     )
     models: str = _setting(
         "", TEXT, "A folder written by `ros-blocks train`. Empty: the shipped weights."
     )
+    language_base: str = _setting(
+        "",
+        TEXT,
+        "The pretrained encoder's folder or hub name. Empty: the one that the weights name.",
+    )
+    policy: str = _setting(
+        "default",
+        kinds.choice("default", "nsif"),
+        "The follower. nsif is the learned one, and needs execute.",
+    )
+    vision_base: str = _setting(
+        "", TEXT, "The folder or hub name of policy nsif's ResNet-18. Empty: microsoft/resnet-18."
+    )
+    detector: str = _setting(
+        "", TEXT, "A transformers detection or segmentation model, by hub name or folder."
+    )
+    detector_threshold: float = _setting(
+        0.7, kinds.quantity(0.01, 1), "Leave out an object whose score is below this."
+    )
     flat: bool = _setting(False, SWITCH, "Blocks are never stacked.")
     min_confidence: float = _setting(
-        0.7, _quantity(0, 1), "Refuse a move whose chance of being the one meant is below this."
+        0.7,
+        kinds.quantity(0, 1),
+        "Refuse a move whose chance of being the one meant is below this.",
     )
     clearance: float = _setting(
-        0.002, _quantity(0, 0.05, "m"), "The gap left between blocks that would touch."
+        0.002, kinds.quantity(0, 0.05, "m"), "The gap left between blocks that would touch."
     )
     stale_after: float = _setting(
-        2.0, _quantity(0.05, 86400, "s"), "Refuse instructions when the newest Scene is this old."
+        2.0,
+        kinds.quantity(0.05, 86400, "s"),
+        "Refuse instructions when the newest Scene is this old.",
     )
     move_timeout: float = _setting(
-        120.0, _quantity(0.1, 86400, "s"), "Withdraw a move that is not seen made within this time."
+        120.0,
+        kinds.quantity(0.1, 86400, "s"),
+        "Withdraw a move that is not seen made within this time.",
+    )
+    reply_timeout: float = _setting(
+        30.0,
+        kinds.quantity(0, 3600, "s"),
+        "How long a short reply may complete an ambiguous order.",
     )
     tool_offset: tuple[float, float, float] = _setting(
         (0.0, 0.0, 0.0),
-        Kind("1 or 3 numbers, m", _offset),
+        Kind("1 or 3 numbers, m", kinds.offset_of),
         "From the commanded frame to the point between the fingers, along that frame's own axes. "
         "One number is z: 0.1 puts the poses 10 cm above the block's centre.",
+    )
+    gripper_opening: float = _setting(
+        0.0, kinds.quantity(0, 0.5, "m"), "Between the open fingers. 0: grasps are not checked."
+    )
+    finger_size: tuple[float, ...] = _setting(
+        (),
+        kinds.so_many("width, thickness, length", 3, 0.001, 0.5),
+        "Of one finger. Its length is from the point between the fingers up to the hand.",
+    )
+    hand_size: tuple[float, ...] = _setting(
+        (),
+        kinds.so_many("x, y", 2, 0.001, 1),
+        "What is above the fingers, along the tool's axes. Empty: as wide as the open fingers.",
+    )
+    reach: tuple[float, ...] = _setting(
+        (),
+        Kind("1 or 2 numbers, m", kinds.reach_of),
+        "The tool's least and greatest distance from the output frame's origin.",
+    )
+    keep_out: tuple[float, ...] = _setting(
+        (),
+        Kind("6 numbers a zone, m", kinds.zones_of),
+        "Boxes that the gripper stays out of, each as for workspace.",
+    )
+    place_tolerance: float = _setting(
+        0.01,
+        kinds.quantity(0.001, 0.1, "m"),
+        "A block seen this near its target has arrived. A turn counts by its arc over one edge.",
+    )
+    retries: int = _setting(
+        2,
+        Kind("0 to 10", kinds.count_of),
+        "How often a missed move is sent again, to a controller that reports.",
+    )
+    execute: bool = _setting(
+        False, SWITCH, "Start the arm node. Needs target_frame, reach and the gripper's sizes."
+    )
+    tool_frame: str = _setting("tool0", TEXT, "The TF frame that the arm's controller moves.")
+    arm_topic: str = _setting("arm_target", TEXT, "The controller's PoseStamped topic.")
+    max_speed: float = _setting(0.1, kinds.quantity(0.005, 1, "m/s"), "Of the tool.")
+    max_turn_speed: float = _setting(0.8, kinds.quantity(0.02, 6, "rad/s"), "Of the tool.")
+    arm_tolerance: float = _setting(
+        0.002, kinds.quantity(0.0001, 0.02, "m"), "The tool must be this near a grasp or a release."
+    )
+    rest_position: tuple[float, ...] = _setting(
+        (),
+        kinds.so_many("x, y, z", 3, -10, 10),
+        "Where the fingers wait, out of the camera's view. Empty: where the arm first was.",
+    )
+    gripper_action: str = _setting(
+        "", TEXT, "A control_msgs GripperCommand action. Empty: use gripper_topic."
+    )
+    gripper_topic: str = _setting("gripper_target", TEXT, "A Float64 topic of gripper positions.")
+    gripper_positions: tuple[float, ...] = _setting(
+        (),
+        kinds.so_many("open, closed", 2, -1000, 1000, ""),
+        "In the gripper's own units. Empty: gripper_opening and 0.",
+    )
+    gripper_effort: float = _setting(20.0, kinds.quantity(0, 500, "N"), "For gripper_action.")
+    gripper_time: float = _setting(
+        1.0, kinds.quantity(0.05, 10, "s"), "How long the gripper takes to open or close."
+    )
+    calibration: str = _setting(
+        "", TEXT, "A file from `ros-blocks calibrate`, whose camera pose is published on TF."
     )
 
     def __post_init__(self) -> None:
@@ -183,6 +222,20 @@ class Settings:
         return "placement"
 
     @property
+    def robot(self) -> Robot:
+        return Robot(**{limit.name: getattr(self, limit.name) for limit in fields(Robot)})
+
+    def check_can_drive(self) -> None:
+        """An arm is not driven on guesses."""
+        needed = "target_frame", "gripper_opening", "finger_size", "reach"
+        if missing := [name for name in needed if not getattr(self, name)]:
+            raise InputError(f"driving the arm needs {', '.join(missing)}; see docs/arm.md")
+
+    def check_policy(self) -> None:
+        if self.policy == "nsif" and not self.execute:
+            raise InputError("policy nsif chooses the arm node's primitives, so it needs execute")
+
+    @property
     def known_sizes(self) -> tuple[float, ...]:
         listed = {entry.size for entry in self.catalogue if entry.size is not None}
         return tuple(sorted({*self.block_size, *listed}))
@@ -190,11 +243,12 @@ class Settings:
 
 def reference_table() -> str:
     """The table in docs/settings.md."""
-    lines = ["| Setting | Default | Takes | Meaning |", "|---|---|---|---|"]
+    lines = ["| Setting | Default | Takes | Live | Meaning |", "|---|---|---|---|---|"]
     for setting in fields(Settings):
         default = "" if setting.default in ("", ()) else f"`{json.dumps(setting.default)}`"
         kind, meaning = setting.metadata["kind"].described, setting.metadata["meaning"]
-        lines.append(f"| `{setting.name}` | {default} | {kind} | {meaning} |")
+        live = "yes" * (setting.name in LIVE)
+        lines.append(f"| `{setting.name}` | {default} | {kind} | {live} | {meaning} |")
     return "\n".join(lines)
 
 

@@ -1,5 +1,8 @@
+import atexit
 import json
 import os
+import shutil
+import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,6 +18,8 @@ for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
     os.environ.pop(name, None)
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_DOMAIN_ID"] = str(215 + os.getpid() % 17)
+os.environ["ROS_HOME"] = tempfile.mkdtemp(prefix="ros_blocks_test_")
+atexit.register(shutil.rmtree, os.environ["ROS_HOME"])
 os.environ.update(tuning(os.environ))
 
 

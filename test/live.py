@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections import defaultdict
 from contextlib import contextmanager
+from pathlib import Path
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
@@ -26,6 +27,7 @@ from ros_blocks.io.bags.writer import points_message
 _NUMBERS = itertools.count()
 _TOPICS = {
     "plan": msg.Plan,
+    "outcome": msg.Plan,
     "scene": msg.Scene,
     "world": msg.World,
     "move": msg.Move,
@@ -89,6 +91,15 @@ class User:
         self.processes.append(process)
         return process
 
+    def start_node(self, name, *arguments, before="pass"):
+        """`before` is Python to run in the node's process first."""
+        program = (
+            f"{before}\nimport runpy; runpy.run_module('ros_blocks.nodes.{name}', None, '__main__')"
+        )
+        flags = "--ros-args", "-r", f"__ns:={self.namespace}", *arguments
+        command = [sys.executable, "-c", program, *flags]
+        self.processes.append(subprocess.Popen(command, stdout=self.log, stderr=self.log))
+
     def output(self):
         self.log.seek(0)
         return self.log.read()
@@ -141,6 +152,23 @@ class User:
         (plan,) = self.heard["plan"][count:]
         assert plan.instruction == text
         return plan
+
+    def call(self, kind, name, **request):
+        client = self.node.create_client(kind, name)
+        self.until(client.service_is_ready)
+        # A request may be lost while the server has yet to learn of this client.
+        self.idle(0.2)
+        answer = client.call_async(kind.Request(**request))
+        self.until(answer.done)
+        self.node.destroy_client(client)
+        return answer.result()
+
+    def kill(self, node):
+        """Of the nodes that our own `up` started, the one of this name."""
+        task = Path(f"/proc/{self.processes[0].pid}/task/{self.processes[0].pid}")
+        for pid in (task / "children").read_text().split():
+            if f"nodes.{node}" in Path(f"/proc/{pid}/cmdline").read_text():
+                os.kill(int(pid), signal.SIGKILL)
 
     def close(self):
         for process in self.processes:

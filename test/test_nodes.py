@@ -1,6 +1,7 @@
 """One running stack, spoken to over real topics."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -8,11 +9,11 @@ import pytest
 from action_msgs.msg import GoalStatus
 from live import cloud_message, user_of, xyz
 from rclpy.action import ActionClient
-from sensor_msgs.msg import PointCloud2
+from sensor_msgs.msg import Image, PointCloud2
 from std_msgs.msg import String
 from tables import CAMERA, SIZE, TABLE, capture, cube
 
-from ros_blocks import Cloud, msg
+from ros_blocks import Client, Cloud, Settings, msg
 from ros_blocks.action import FollowInstruction
 from ros_blocks.nodes.messages import pose_of
 
@@ -91,12 +92,56 @@ def test_the_id_tensor_and_the_markers_show_every_block(user):
 
 def test_each_of_a_burst_of_instructions_gets_one_answer(user):
     count = len(user.heard["plan"])
-    texts = [RED_ON_BLUE, "", "hello", "x" * 5000] * 8
+    texts = [RED_ON_BLUE, "", "hello", "x" * 5000] * 25
     for text in texts:
         user.instructions.publish(String(data=text))
     user.until(lambda: len(user.heard["plan"]) >= count + len(texts))
     user.idle(0.3)
     assert [plan.instruction for plan in user.heard["plan"][count:]] == texts
+
+
+def test_a_stop_overtakes_the_instructions_that_wait(user):
+    count = len(user.heard["plan"])
+    for text in [*[RED_ON_BLUE] * 60, "Whoa, hold on!"]:
+        user.instructions.publish(String(data=text))
+    user.until(lambda: len(user.heard["plan"]) == count + 61)
+    user.idle(0.2)
+    assert [plan.status for plan in user.heard["plan"][-30:]] == ["cancelled"] * 30
+    assert user.heard["move"][-1].withdrawn
+
+
+def test_a_reply_completes_an_ambiguous_order(user):
+    show(user, [*TABLE.blocks, cube("blue", 0.15, 0.2)])
+    assert refused(user, RED_ON_BLUE).status == "ambiguous"
+    (move,) = user.say("the left one").moves
+    assert math.dist(xyz(move.to)[:2], xyz(move.start)[:2]) == pytest.approx(0.255, abs=0.005)
+
+
+def test_the_client_plans_follows_and_cancels(user):
+    with Client(user.namespace) as client, ThreadPoolExecutor() as pool:
+
+        def answer(*call):
+            future = pool.submit(*call)
+            user.until(future.done)
+            return future.result()
+
+        assert len(answer(client.scene).blocks) == 3
+        assert answer(client.plan, RED_ON_BLUE).message == "red onto blue"
+        told = []
+        following = pool.submit(client.follow, RED_ON_BLUE, told.append)
+        user.until(lambda: told)
+        answer(client.cancel)
+        assert answer(following.result).status == "cancelled"
+    assert (told[0].step, told[0].steps) == (1, 1)
+
+
+def test_the_debug_image_outlines_the_blocks(user):
+    images = []
+    subscription = user.node.create_subscription(Image, "debug_image", images.append, 1)
+    user.until(lambda: images)
+    user.node.destroy_subscription(subscription)
+    pixels = np.frombuffer(images[0].data, np.uint8).reshape(images[0].height, -1, 3).astype(int)
+    assert (pixels[..., 1:].min(2) - pixels[..., 0] > 130).sum() > 150
 
 
 def test_bad_instructions_give_no_pose(user):
@@ -145,7 +190,7 @@ def test_the_action_ends_when_the_camera_sees_the_move(user):
     _, result, feedback = send_goal(user, RED_ON_BLUE)
     user.until(lambda: feedback)
     assert not result.done()
-    show(user, [replace(RED, position=(*BLUE.position[:2], 1.5 * SIZE)), BLUE, GREEN])
+    show(user, [replace(RED, position=(*BLUE.position[:2], 1.5 * SIZE), yaw=0), BLUE, GREEN])
     user.until(result.done)
     assert result.result().status == GoalStatus.STATUS_SUCCEEDED
 
@@ -164,11 +209,14 @@ def test_the_action_can_be_cancelled_or_only_plan(user):
     assert len(user.heard["move"]) == moves
 
 
-def test_a_controllers_failure_fails_the_action(user):
+def test_a_controllers_failure_is_retried_and_then_fails_the_action(user):
     _, result, feedback = send_goal(user, RED_ON_BLUE)
     user.until(lambda: feedback and not user.heard["move"][-1].withdrawn)
-    move = user.heard["move"][-1]
-    user.results.publish(msg.MoveResult(id=move.id, status="failed", message="it slipped"))
+    ids = []
+    for _ in range(1 + Settings.retries):
+        user.until(lambda: user.heard["move"][-1].id not in ids)
+        ids.append(user.heard["move"][-1].id)
+        user.results.publish(msg.MoveResult(id=ids[-1], status="failed", message="it slipped"))
     user.until(result.done)
     assert result.result().status == GoalStatus.STATUS_ABORTED
     assert "it slipped" in result.result().result.plan.message

@@ -5,6 +5,7 @@ import random
 from dataclasses import replace
 
 import pytest
+import torch
 from tables import SIZE, TABLE, cube, scene_of
 
 from ros_blocks import Planner, Settings
@@ -84,7 +85,12 @@ def test_a_qualifier_settles_which_block(planner):
         ([], "", "not_understood", "empty"),
         ([], "What time is it?", "not_understood", "no order"),
         ([], "Don't put red on blue.", "not_understood|cancelled", ""),
-        ([], "Put red 3 cm left of blue.", "not_understood", "3 cm"),
+        ([], "Put red a few cm left of blue.", "not_understood", "cm"),
+        ([], "Put red on blue. " * 200, "not_understood", "limit is 2,000"),
+        ([], "Slice the apple.", "not_understood", "no skill to slice"),
+        ([], "Pon el bloque rojo sobre el azul.", "not_understood", ""),
+        ([], "Put red on blue, then pink on red.", "not_found", "Step 2"),
+        ([], "Whoa, hold on!", "cancelled", ""),
         ([], "Put the pink block on blue.", "not_found", "pink"),
         ([cube("red", 0.2, 0.2)], "Put red on blue.", "ambiguous", "2 blocks"),
         ([cube("pink", -0.10, 0.15, 1)], "Put red on blue.", "infeasible", "covered by pink"),
@@ -111,6 +117,17 @@ def test_a_place_that_is_taken_is_never_swapped_for_another(planner, side, x, y,
     for order in ("Put red {} blue.", "Could you set the red cube down {} the blue one?"):
         plan = planner.plan(scene, order.format(side))
         assert plan.status.value == "infeasible", plan.message
+
+
+def test_a_gpu_that_fills_up_gives_way_to_the_cpu(monkeypatch):
+    planner = Planner(Settings(device="cpu"))
+
+    def full(*_):
+        raise torch.cuda.OutOfMemoryError
+
+    monkeypatch.setattr(planner.reader, "read", full)
+    with pytest.warns(UserWarning, match="out of memory"):
+        assert planner.plan(TABLE, "Put red on blue.").ok
 
 
 def test_an_obstacle_is_avoided(planner):

@@ -65,7 +65,6 @@ def test_the_corpus_is_read_into_the_table_frame(corpus):
         ("placement", []),
         ("paper", ["--placement", "paper"]),
         ("paper_flat", ["--placement", "paper", "--flat"]),
-        ("reader", []),
     ],
 )
 def test_a_config_trains_a_model_that_loads_and_has_a_card(corpus, tmp_path, command, model, flags):

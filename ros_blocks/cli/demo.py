@@ -1,4 +1,4 @@
-"""`ros-blocks demo`."""
+"""`ros-blocks demo`: the stack on a recording, or with the simulated arm."""
 
 from __future__ import annotations
 
@@ -7,16 +7,23 @@ import sys
 import tempfile
 import time
 from argparse import Namespace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ros_blocks.cli.inputs import pictures
 from ros_blocks.cli.output import note, print_plan
 from ros_blocks.cli.parser import settings_of
 from ros_blocks.cli.up import parameters_of
 from ros_blocks.errors import InputError
+from ros_blocks.nodes.environment import keep_to_this_machine
 from ros_blocks.nodes.processes import running_stack
 from ros_blocks.sim.recording import write_recording
 from ros_blocks.world.plan import Status
+
+if TYPE_CHECKING:
+    from ros_blocks.nodes.client import Client
 
 INSTRUCTIONS = (
     "Put the red block on the blue block.",
@@ -24,26 +31,20 @@ INSTRUCTIONS = (
     "Move the orange block between red and green.",
     "Put the violet block on the red block.",
 )
-_START_TIME, _ANSWER_TIME = 300, 30
+_START_TIME = 300
 
 
 def run(options: Namespace) -> int:
     settings_of(options)
-    # A real arm on this network or on this machine must never hear the demo's poses.
-    taken = os.environ.get("ROS_DOMAIN_ID")
-    domain = next(
-        str(number)
-        for number in (1 + (os.getpid() + k) % 100 for k in range(2))
-        if str(number) != taken
-    )
-    os.environ.pop("ROS_STATIC_PEERS", None)
-    os.environ.pop("ROS_DISCOVERY_SERVER", None)
-    os.environ |= {"ROS_DOMAIN_ID": domain, "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
-    if os.environ.get("ROS_DISTRO") == "humble":
-        os.environ["ROS_LOCALHOST_ONLY"] = "1"
-    from ros_blocks.nodes.client import speaker
+    keep_to_this_machine()
+    if options.arm or options.show or options.text or options.record or options.window:
+        from ros_blocks.cli import arm_demo
 
-    namespace = f"/ros_blocks_demo_{os.getpid()}"
+        if not (trouble := arm_demo.why_not()):
+            return arm_demo.run(options)
+        if not options.show:
+            raise InputError(trouble)
+        note(f"{trouble}; so this demo has no arm")
     with (
         pictures(options.picture) as subjects,
         tempfile.TemporaryDirectory(prefix="ros_blocks_") as folder,
@@ -51,24 +52,31 @@ def run(options: Namespace) -> int:
         bag = Path(folder) / "demo.mcap"
         write_recording(bag)
         camera = {"points": "points", "depth_image": "", "target_frame": "", "workspace": ""}
-        parameters = parameters_of(options) | camera | {"bag": str(bag)}
+        parameters = parameters_of(options) | camera | {"bag": str(bag), "execute": False}
         note("starting the nodes, and playing a simulated camera's recording")
-        nodes = "perception", "planner", "player"
-        with (
-            running_stack(nodes, namespace, parameters, output=sys.stderr) as stack,
-            speaker(namespace) as client,
-        ):
-            client.connect(_START_TIME, stack.check)
-            scene = client.scene(_START_TIME, stack.check)
-            if scene is None:
-                raise InputError(f"no Scene came within {_START_TIME} s")
-            patience = time.monotonic() + _ANSWER_TIME
+        with demo_client(("perception", "planner", "player"), parameters) as client:
+            scene = client.scene()
             for instruction in INSTRUCTIONS:
-                plan, poses = client.say(instruction, _ANSWER_TIME)
-                # The planner may get its first Scene later than we do.
-                while plan.status is Status.NO_SCENE and time.monotonic() < patience:
-                    time.sleep(0.5)
-                    plan, poses = client.say(instruction, _ANSWER_TIME)
-                print_plan(plan, poses, options.json)
-                subjects.append((scene, plan))
+                plan, routes = client.say(instruction)
+                print_plan(plan, routes, options.json)
+                subjects += [(scene, plan)] if scene else []
     return 0 if any(plan and plan.ok for _, plan in subjects) else 1
+
+
+@contextmanager
+def demo_client(nodes: Sequence[str], parameters: Mapping[str, Any]) -> Iterator[Client]:
+    """Starts the nodes, and waits until the planner has a Scene."""
+    from ros_blocks.nodes.client import Client
+
+    namespace = f"/ros_blocks_demo_{os.getpid()}"
+    quiet = ["--log-level", "warn"]
+    with (
+        running_stack(nodes, namespace, parameters, quiet, sys.stderr) as stack,
+        Client(namespace, _START_TIME, stack.check) as client,
+    ):
+        deadline = time.monotonic() + _START_TIME
+        while (plan := client.plan(INSTRUCTIONS[0])).status is Status.NO_SCENE:
+            if time.monotonic() > deadline:
+                raise InputError(plan.message)
+            time.sleep(0.5)
+        yield client

@@ -2,21 +2,101 @@
 
 from __future__ import annotations
 
+import random
 from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from tqdm import tqdm
 
-from ros_blocks.cli.inputs import data_folder, pictures
-from ros_blocks.cli.output import print_rows
+from ros_blocks.cli.inputs import data_folder, pictures, planner_for, simulated_robot_settings
+from ros_blocks.cli.output import note, print_rows
 from ros_blocks.cli.parser import settings_of
+from ros_blocks.errors import InputError
 from ros_blocks.settings import Settings
 
 
 def run(options: Namespace) -> int:
-    evaluate = _placement if options.part == "placement" else _perception
-    evaluate(options, settings_of(options), data_folder(options))
+    settings = settings_of(options)
+    if options.part == "instructions" or options.cases:
+        cases = options.cases or data_folder(options) / "cases" / "operator.jsonl"
+        _instructions(options, settings, cases)
+    elif options.part in ("arm", "policy"):
+        (_arm if options.part == "arm" else _policy)(options)
+    else:
+        parts = {
+            "placement": _placement,
+            "perception": _perception,
+            "alfred": _alfred,
+            "blank": _blank,
+        }
+        parts[options.part](options, settings, data_folder(options))
     return 0
+
+
+def _instructions(options: Namespace, settings: Settings, path: Path) -> None:
+    from ros_blocks.evaluation import instructions
+
+    cases = list(instructions.read_cases(path))[: options.limit]
+    if not cases:
+        raise InputError(f"{path}: it is empty")
+    planner, verdicts = planner_for(settings), []
+    for case in _progress(cases):
+        plan = planner.plan(case.scene, case.instruction)
+        verdicts.append((case, case.verdict(plan)))
+        if options.faults and verdicts[-1][1] != "right":
+            note(f'{verdicts[-1][1]}: "{case.instruction}": {plan.status.value}: {plan.message}')
+    print_rows(instructions.totals(verdicts), options.json)
+
+
+def _arm(options: Namespace) -> None:
+    from ros_blocks.evaluation import arm
+
+    settings = simulated_robot_settings(options)
+    done = list(_progress(arm.trials(planner_for(settings), options.seed, options.limit)))
+    print_rows(arm.summary_rows(done), options.json)
+    if failures := arm.failure_rows(done):
+        print_rows(failures, options.json)
+    rng, count = random.Random(options.seed), min(options.limit or 10, 10)
+    errors = [arm.calibration_error(settings, rng) for _ in range(count)]
+    print_rows([{"calibrations": count, "worst_error_mm": 1000 * max(errors)}], options.json)
+
+
+def _policy(options: Namespace) -> None:
+    from ros_blocks.evaluation import policy
+
+    planner = planner_for(simulated_robot_settings(options))
+    done = list(_progress(policy.outcomes(planner, options.seed, options.limit or policy.TASKS)))
+    note("these are percentages on our simulated table, and not ALFRED's success rates")
+    print_rows(policy.rows_of(done), options.json)
+    causes = Counter((one.tables, one.follower, e.cause) for one in done for e in one.episodes)
+    for (tables, follower, cause), count in causes.items() if options.faults else ():
+        if cause:
+            note(f"{tables}, {follower}, {count} times: {cause}")
+
+
+def _alfred(options: Namespace, settings: Settings, folder: Path) -> None:
+    from ros_blocks.evaluation import alfred
+    from ros_blocks.training.alfred_data import read_demonstrations
+
+    splits = [read_demonstrations(folder, split)[: options.limit] for split in alfred.SPLITS]
+    planner = planner_for(settings)
+    tallies = [alfred.tally(planner.reader.network, planner.selector, split) for split in splits]
+    print_rows(alfred.accuracy_rows(tallies), options.json)
+    print_rows(alfred.selection_rows(tallies), options.json)
+
+
+def _blank(options: Namespace, settings: Settings, folder: Path) -> None:
+    from ros_blocks.evaluation import placement
+    from ros_blocks.training.blocks_data import read_examples
+
+    examples = read_examples(folder, "blank", options.split)[: options.limit]
+    score = placement.score_placement(planner_for(settings), examples)
+    keys = "source", "mean", "median", "acts_on", "right_when_acting"
+    print_rows(
+        [{"data": f"blank {options.split}"} | {key: score[key] for key in keys}], options.json
+    )
 
 
 def _placement(options: Namespace, settings: Settings, folder: Path) -> None:
@@ -69,5 +149,5 @@ def _perception(options: Namespace, settings: Settings, folder: Path) -> None:
     )
 
 
-def _progress(items: list) -> tqdm:
+def _progress(items: Iterable) -> tqdm:
     return tqdm(items, leave=False, disable=None)

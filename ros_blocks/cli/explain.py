@@ -18,7 +18,7 @@ from ros_blocks.cli.parser import settings_of
 from ros_blocks.errors import InputError
 from ros_blocks.explanation.arrows import Arrows, arrows_of
 from ros_blocks.explanation.phrases import usage_of
-from ros_blocks.follower.tool import poses_of
+from ros_blocks.follower.tool import routes_of
 from ros_blocks.planner import Planner
 from ros_blocks.training.blocks_data import read_examples
 from ros_blocks.training.generated import politely, random_order, sentence_of
@@ -80,7 +80,7 @@ def _instruction(planner: Planner, options: Namespace) -> tuple[np.ndarray, int]
     (scene,) = deque(scenes_of(options, planner.settings), maxlen=1)
     text = " ".join(options.text)
     plan = planner.plan(scene, text)
-    print_plan(plan, poses_of(plan, planner.settings.tool_offset), options.json)
+    print_plan(plan, routes_of(plan, planner.settings.tool_offset), options.json)
     try:
         parts = planner.linked(scene, text)
     except Refusal:

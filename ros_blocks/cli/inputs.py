@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from argparse import Namespace
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +14,9 @@ from typing import TYPE_CHECKING
 from tqdm import tqdm
 
 from ros_blocks.cli.output import note
+from ros_blocks.cli.parser import given_settings
 from ros_blocks.errors import InputError
+from ros_blocks.io.config import load_settings
 from ros_blocks.io.files import naming
 from ros_blocks.io.scenes import read_scene
 from ros_blocks.settings import Settings
@@ -47,6 +50,13 @@ def planner_for(settings: Settings) -> Planner:
 
     torch.set_num_threads(1)
     return Planner(settings)
+
+
+def simulated_robot_settings(options: Namespace) -> Settings:
+    """Flags still apply."""
+    from ros_blocks.sim.tables import CONFIG
+
+    return load_settings(CONFIG).changed(given_settings(options))
 
 
 def data_folder(options: Namespace) -> Path:
@@ -104,7 +114,7 @@ def _of_bag(path: Path, settings: Settings) -> Iterator[Scene]:
         from ros_blocks.perception.stream import Seen, perceive_bag
 
         # Faults are held back until a cloud works: if none does, they are the one error.
-        faults: list[Fault] = []
+        faults: deque[Fault] = deque(maxlen=100)
         any_seen = False
         for event in tqdm(
             perceive_bag(bag, settings), unit=" clouds", leave=False, disable=None, delay=2
@@ -113,13 +123,13 @@ def _of_bag(path: Path, settings: Settings) -> Iterator[Scene]:
                 faults.append(event)
             any_seen |= isinstance(event, Seen)
             while any_seen and faults:
-                fault = faults.pop(0)
+                fault = faults.popleft()
                 note(f"{path} at {fault.time:.3f} s: {fault.cause}")
             if isinstance(event, Seen):
                 yield event.scene
         if not any_seen:
             cause = (
-                f"none of its {len(faults)} clouds gives a Scene: {faults[0].cause}"
+                f"none of its clouds gives a Scene: {faults[0].cause}"
                 if faults
                 else "it holds no cloud"
             )

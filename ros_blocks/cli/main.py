@@ -10,9 +10,9 @@ from importlib import import_module
 
 from ros_blocks.cli.output import note
 from ros_blocks.cli.parser import parse
-from ros_blocks.errors import InputError
+from ros_blocks.errors import BAD_INPUT, InputError
 
-BAD_INPUT, INTERRUPTED = 2, 130
+INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

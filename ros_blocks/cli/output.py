@@ -9,8 +9,9 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ros_blocks.findings import Finding
+    from ros_blocks.follower.tool import Feedback, Route
     from ros_blocks.world.plan import Plan
-    from ros_blocks.world.pose import Pose
     from ros_blocks.world.scene import Scene
 
 
@@ -37,14 +38,24 @@ def print_scene(scene: Scene, as_json: bool) -> None:
             f"{_numbers(block.position)}  "
             f"yaw {math.degrees(block.yaw):4.0f} deg{'  inferred' * block.inferred}"
         )
+    for thing in scene.objects:
+        size = " x ".join(f"{1000 * length:.0f}" for length in thing.size)
+        print(
+            f"      {_plain(thing.label):10} {size} mm  at {_numbers(thing.position)}  "
+            f"score {thing.score:.2f}"
+        )
 
 
-def print_plan(plan: Plan, poses: Sequence[tuple[Pose, Pose]], as_json: bool, **extra: Any) -> None:
-    """`poses` holds the tool's pick and target pose for each move."""
+def print_plan(plan: Plan, routes: Sequence[Route], as_json: bool, **extra: Any) -> None:
+    """`routes` holds the tool's waypoints for each move."""
+    from ros_blocks.follower.tool import pose_at
+
+    poses = [(pose_at(route, "grasp"), pose_at(route, "release")) for route in routes]
     if as_json:
         data = plan.to_json() | extra
-        for move, (pick, target) in zip(data["moves"], poses, strict=True):
+        for move, (pick, target), route in zip(data["moves"], poses, routes, strict=True):
             move |= {"pick_pose": pick.to_json(), "target_pose": target.to_json()}
+            move["waypoints"] = [waypoint.to_json() for waypoint in route]
         print_json(data)
         return
     print(f'"{_plain(plan.instruction[:200])}"\n  {plan.status.value}: {_plain(plan.message)}')
@@ -59,6 +70,26 @@ def print_plan(plan: Plan, poses: Sequence[tuple[Pose, Pose]], as_json: bool, **
                 f"{_plain(plan.frame_id)}"
             )
     sys.stdout.flush()
+
+
+def print_progress(feedback: Feedback) -> None:
+    note(f"step {feedback.step} of {feedback.steps}, {feedback.message}")
+
+
+def print_outcome(plan: Plan, as_json: bool) -> None:
+    """Of an instruction that was followed to its end."""
+    if as_json:
+        print_json(plan.to_json())
+    else:
+        status = "done" if plan.ok else plan.status.value
+        print(f'"{_plain(plan.instruction[:200])}"\n  {status}: {_plain(plan.message)}', flush=True)
+
+
+def print_finding(finding: Finding, as_json: bool) -> None:
+    if as_json:
+        print_json(vars(finding))
+    else:
+        print(f"{finding.verdict:6}{finding.check:14}{_plain(finding.message)}", flush=True)
 
 
 def print_rows(rows: Sequence[Mapping[str, Any]], as_json: bool) -> None:
@@ -80,6 +111,8 @@ def print_rows(rows: Sequence[Mapping[str, Any]], as_json: bool) -> None:
 
 
 def _cell(value: Any) -> str:
+    if isinstance(value, list) and not any(isinstance(item, str) for item in value):
+        return " / ".join("-" if item is None else f"{item:.2f}" for item in value)
     if isinstance(value, float):
         return f"{value:.3f}"
     return (

@@ -53,10 +53,10 @@ def given_settings(options: Namespace) -> dict[str, Any]:
     }
 
 
-def settings_of(options: Namespace) -> Settings:
+def settings_of(options: Namespace, check_device: bool = True) -> Settings:
     settings = load_settings(options.config) if options.config else Settings()
     settings = settings.changed(given_settings(options))
-    if settings.device == "cuda":
+    if settings.device == "cuda" and check_device:
         # Refused by every command alike, before any slow work.
         from ros_blocks.models import choose_device
 
@@ -116,8 +116,14 @@ def _live(command: argparse.ArgumentParser) -> None:
 
 def _up(command: argparse.ArgumentParser) -> None:
     _live(command)
-    command.add_argument("--only", choices=("perception", "planner"), help="start just this node")
+    command.add_argument(
+        "--only", choices=("perception", "planner", "arm", "detector"), help="start just this node"
+    )
     command.add_argument("--bag", type=Path, help="play this bag in place of a camera")
+    meaning = "without it, the nodes wait for a lifecycle manager"
+    command.add_argument(
+        "--autostart", action=argparse.BooleanOptionalAction, default=True, help=meaning
+    )
     command.add_argument("--use-sim-time", action="store_true", help="follow /clock")
 
 
@@ -126,8 +132,44 @@ def _say(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--timeout", type=_above_zero(float), default=15, help="seconds to wait (default: 15)"
     )
+    meaning = "wait until the camera has seen the moves made"
+    command.add_argument("--wait", action="store_true", help=meaning)
     _live(command)
     _picture(command)
+
+
+def _demo(command: argparse.ArgumentParser) -> None:
+    meaning = "run a simulated arm, and take typed instructions"
+    command.add_argument("--arm", action="store_true", help=meaning)
+    meaning = "with --arm: follow these, and take no typed ones"
+    command.add_argument("text", nargs="*", metavar="TEXT", help=meaning)
+    meaning = "the arm where MuJoCo can render, and otherwise the demo without one"
+    command.add_argument("--show", action="store_true", help=f"a set piece: {meaning}")
+    meaning = "with --arm: show it in a window (default: if there is a display)"
+    command.add_argument("--window", action=argparse.BooleanOptionalAction, help=meaning)
+    meaning = "with --arm: record it to an animated GIF"
+    command.add_argument("--record", type=Path, metavar="FILE", help=meaning)
+    _picture(command, Path("demo.png"))
+
+
+def _calibrate(command: argparse.ArgumentParser) -> None:
+    meaning = "where to save it (default: the calibration setting, or calibration.json)"
+    command.add_argument("--out", type=Path, metavar="FILE", help=meaning)
+    ways = command.add_mutually_exclusive_group()
+    meaning = "you jog the arm, and this sends it nothing"
+    ways.add_argument("--by-hand", action="store_true", help=meaning)
+    meaning = "hover the tool over this cube, by the saved calibration"
+    ways.add_argument("--check", metavar="NAME", help=meaning)
+    command.add_argument("--use-sim-time", action="store_true", help="follow /clock")
+    _live(command)
+
+
+def _doctor(command: argparse.ArgumentParser) -> None:
+    meaning = "first fetch the pretrained models, so that the robot then needs no network"
+    command.add_argument("--download", action="store_true", help=meaning)
+    meaning = "how long to listen to the camera (default: 3)"
+    command.add_argument("--seconds", type=_above_zero(float), default=3, help=meaning)
+    _live(command)
 
 
 def _perceive(command: argparse.ArgumentParser) -> None:
@@ -151,11 +193,20 @@ def _replay(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "bag", type=Path, metavar="BAG", help="a rosbag2 folder, a .db3 or .mcap, or a ROS 1 bag"
     )
+    meaning = "add an instruction, so many seconds after the first cloud; may be repeated"
+    command.add_argument(
+        "--at", nargs=2, action="append", default=[], metavar=("SECONDS", "TEXT"), help=meaning
+    )
+    command.add_argument("--out", type=Path, metavar="FILE", help="write a new MCAP bag of results")
+    command.add_argument("--live", action="store_true", help="play it to a running stack instead")
+    command.add_argument("--loop", action="store_true", help="with --live: repeat the camera")
+    command.add_argument("--use-sim-time", action="store_true", help="with --live: publish /clock")
+    _live(command)
     _picture(command)
 
 
 def _data(command: argparse.ArgumentParser) -> None:
-    meaning = "the folder that holds blocks/ and frames/ (default: $ROS_BLOCKS_DATA)"
+    meaning = "the folder that holds blocks/, alfred/ and frames/ (default: $ROS_BLOCKS_DATA)"
     command.add_argument("--data", type=Path, metavar="FOLDER", help=meaning)
     command.add_argument(
         "--limit", type=_above_zero(int), metavar="N", help="use only N examples, for a quick trial"
@@ -163,7 +214,9 @@ def _data(command: argparse.ArgumentParser) -> None:
 
 
 def _train(command: argparse.ArgumentParser) -> None:
-    models = "placement", "paper", "paper_flat", "paper_both", "reader"
+    models: tuple[str, ...]
+    models = "placement", "nameless", "paper", "paper_flat", "paper_both", "understanding", "names"
+    models += "policy", "policy_baseline"
     command.add_argument(
         "model",
         nargs="?",
@@ -190,16 +243,22 @@ def _train(command: argparse.ArgumentParser) -> None:
     )
     for flag in ("--epochs", "--seed", "--members", "--batch-size", "--learning-rate"):
         group.add_argument(flag, metavar="N")
+    for flag in ("--warm-up", "--adapter-rank", "--alfred-only"):
+        group.add_argument(flag, metavar="X", help="for understanding")
 
 
 def _evaluate(command: argparse.ArgumentParser) -> None:
-    command.add_argument(
-        "part", nargs="?", choices=("placement", "perception"), default="placement"
-    )
+    parts = "placement", "blank", "instructions", "alfred", "perception", "arm", "policy"
+    command.add_argument("part", nargs="?", choices=parts, default="placement")
+    meaning = 'for instructions: JSON Lines of "scene", "instruction" and "expect"'
+    command.add_argument("--cases", type=Path, metavar="FILE", help=meaning)
+    meaning = "for instructions and policy: list what went wrong"
+    command.add_argument("--faults", action="store_true", help=meaning)
     _data(command)
     command.add_argument(
         "--split", choices=("dev", "test"), default="dev", help="for placement (default: dev)"
     )
+    command.add_argument("--seed", type=int, default=0, help="for the simulated trials")
     meaning = "for placement: also with blocks renamed, jittered and added"
     command.add_argument("--robustness", action="store_true", help=meaning)
     _picture(command)
@@ -217,17 +276,16 @@ def _explain(command: argparse.ArgumentParser) -> None:
 
 
 _COMMANDS: dict[str, tuple[str, Callable[[argparse.ArgumentParser], None]]] = {
-    "demo": (
-        "run the whole stack over ROS topics, with no hardware",
-        lambda c: _picture(c, Path("demo.png")),
-    ),
+    "demo": ("run the whole stack over ROS topics, with no hardware", _demo),
     "up": ("start the nodes", _up),
     "say": ("send an instruction to a running stack, and print the answer", _say),
+    "calibrate": ("find the camera's pose in the robot's base frame", _calibrate),
     "perceive": ("print the Scene of a cloud, or of every cloud in a bag", _perceive),
     "plan": ("print the Plan for an instruction", _plan),
     "replay": ("print a Plan for each instruction recorded in a bag", _replay),
-    "train": ("train a model on the Blocks data", _train),
-    "evaluate": ("score placement or perception", _evaluate),
+    "train": ("train a model", _train),
+    "evaluate": ("score placement, language, perception, the arm or the policy", _evaluate),
     "explain": ("draw what a placement model's operations do, and which it chooses", _explain),
+    "doctor": ("check the install, the models and any live system", _doctor),
     "env": ("print the shell exports that stop DDS dropping clouds", lambda _: None),
 }

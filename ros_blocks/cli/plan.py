@@ -11,7 +11,7 @@ from ros_blocks.cli.inputs import pictures, planner_for, scenes_of
 from ros_blocks.cli.output import print_plan
 from ros_blocks.cli.parser import settings_of
 from ros_blocks.errors import InputError
-from ros_blocks.follower.tool import poses_of
+from ros_blocks.follower.tool import routes_of
 from ros_blocks.io.scenes import numbered_lines, parse_request
 from ros_blocks.settings import Settings
 from ros_blocks.world.plan import Plan, Status
@@ -26,7 +26,7 @@ def run(options: Namespace) -> int:
     with pictures(options.picture) as subjects:
         (scene,) = deque(scenes_of(options, settings), maxlen=1)
         plan = planner_for(settings).plan(scene, " ".join(options.text), force=options.force)
-        print_plan(plan, poses_of(plan, settings.tool_offset), options.json)
+        print_plan(plan, routes_of(plan, settings.tool_offset), options.json)
         subjects.append((scene, plan))
     return 0 if plan.ok else 1
 
@@ -45,7 +45,7 @@ def _batch(options: Namespace, settings: Settings) -> int:
             else:
                 plan = planner.plan(scene, instruction, force=options.force)
                 subjects += [(scene, plan)] if options.picture and len(subjects) < 100 else []
-            print_plan(plan, poses_of(plan, settings.tool_offset), as_json=True)
+            print_plan(plan, routes_of(plan, settings.tool_offset), as_json=True)
         if planner is None:
             raise InputError(f"{options.batch}: it is empty")
     return 0

@@ -9,32 +9,38 @@ from pathlib import Path
 
 import torch
 
-from ros_blocks.cli.inputs import data_folder
+from ros_blocks.cli.inputs import data_folder, simulated_robot_settings
 from ros_blocks.cli.output import note, print_rows
 from ros_blocks.cli.parser import settings_of
 from ros_blocks.errors import InputError
 from ros_blocks.io.config import load_training
 from ros_blocks.io.files import naming
+from ros_blocks.language.base import DEFAULT_BASE
 from ros_blocks.models import choose_device, weights_file
 from ros_blocks.planner import Planner
 from ros_blocks.settings import Settings
 from ros_blocks.training.corpus import Corpus
 from ros_blocks.training.download import download_blocks
+from ros_blocks.training.language.course import train_understanding
+from ros_blocks.training.language.names_course import train_names
+from ros_blocks.training.nameless.course import train_nameless
 from ros_blocks.training.own_examples import read_own_lessons
 from ros_blocks.training.paper_course import train_paper
 from ros_blocks.training.placement_course import train_placement, tune_placement
-from ros_blocks.training.reader_course import train_reader
 from ros_blocks.training.recipe import Recipe, Run
 
 # Each model's course, its data, and the recipe of its shipped weights.
 _COURSES = {
     "placement": (train_placement, ("v1", "v2"), Recipe(10, 2e-3, members=2)),
+    "nameless": (train_nameless, ("blank",), Recipe(6, 2e-3, members=2)),
     "paper": (train_paper, ("v2",), Recipe(8, 1e-3)),
     "paper_flat": (train_paper, ("v1",), Recipe(5, 1e-3)),
     "paper_both": (train_paper, ("v1", "v2"), Recipe(4, 1e-3)),
-    "reader": (train_reader, ("v1", "v2"), Recipe(5, 3e-3, batch_size=64, seed=0)),
 }
+_NAMES = Recipe(30, 4e-3, batch_size=256)
+_POLICY = Recipe(20, 1e-3, batch_size=8)
 _TUNING = Recipe(20, 2e-3)
+_UNDERSTANDING = Recipe(8, 1.5e-3, warm_up=0.03, adapter_rank=16)
 
 
 def run(options: Namespace) -> int:
@@ -43,8 +49,20 @@ def run(options: Namespace) -> int:
     device = choose_device(settings.device)
     # Gradients that have all but died would otherwise slow a CPU down many times.
     torch.set_flush_denormal(True)
+    base = settings.language_base or DEFAULT_BASE
     if options.examples:
         scores = _tune(options, settings, model, device)
+    elif model == "understanding":
+        job = Run(model, _recipe(options, _UNDERSTANDING), options.out)
+        scores = train_understanding(data_folder(options), base, job, device)
+    elif model == "names":
+        job = Run(model, _recipe(options, _NAMES), options.out)
+        scores = train_names(base, job, device)
+    elif model.startswith("policy"):
+        from ros_blocks.training.policy.course import train_policy
+
+        job = Run(model, _recipe(options, _POLICY), options.out)
+        scores = train_policy(Planner(simulated_robot_settings(options)), job)
     else:
         train, versions, shipped = _COURSES[model]
         recipe = _recipe(options, shipped)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from pathlib import Path
-
-from tqdm import tqdm
+import heapq
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from ros_blocks.errors import InputError
 from ros_blocks.follower.follower import Follower
@@ -15,31 +15,40 @@ from ros_blocks.perception.stream import Seen, perceive_bag
 from ros_blocks.planner import Planner
 from ros_blocks.settings import Settings
 from ros_blocks.world.plan import Plan
-from ros_blocks.world.scene import Scene
 
 
-def replay(
-    path: Path, settings: Settings, progress: bool = False
-) -> Iterator[tuple[float, Plan, Scene | None]]:
-    """For each recorded instruction: its time, its Plan, and the last Scene before it."""
-    with Bag(path) as bag:
-        if "instruction" not in find_roles(bag, settings).values():
-            raise InputError(
-                f"{path} has no std_msgs/String topic named instruction; {bag.listing()}"
-            )
-        follower = Follower(Planner(settings))
-        scene, answered = None, False
-        events = perceive_bag(bag, settings)
-        for event in tqdm(
-            events, unit=" messages", leave=False, disable=None if progress else True, delay=2
-        ):
-            if isinstance(event, Seen):
-                scene = event.scene
-                follower.see(scene, event.time)
-            elif isinstance(event, Fault):
-                follower.lose_sight(event.cause)
-            elif isinstance(event, Said):
-                answered = True
-                yield event.time, follower.plan(event.instruction, event.time), scene
+@dataclass(frozen=True)
+class Answered:
+    time: float
+    plan: Plan
+
+
+def replay(bag: Bag, settings: Settings, added: Sequence[Said] = ()) -> Iterator[Seen | Answered]:
+    """Each Scene, and each instruction's Plan. `added` are timed from the bag's first cloud."""
+    if "instruction" not in find_roles(bag, settings).values() and not added:
+        raise InputError(
+            f"{bag.path} has no std_msgs/String topic named instruction, so add one with --at; "
+            f"{bag.listing()}"
+        )
+    events = perceive_bag(bag, settings)
+    early = []
+    for event in events:
+        early.append(event)
+        if not isinstance(event, Said):
+            break
+    else:
+        raise InputError(f"{bag.path}: it holds no cloud; {bag.listing()}")
+    more = [Said(early[-1].time + one.time, one.instruction) for one in added]
+    more.sort(key=lambda said: said.time)
+    follower, answered = Follower(Planner(settings)), False
+    for event in heapq.merge(itertools.chain(early, events), more, key=lambda event: event.time):
+        if isinstance(event, Seen):
+            follower.see(event.scene, event.time)
+            yield event
+        elif isinstance(event, Fault):
+            follower.lose_sight(event.cause)
+        else:
+            answered = True
+            yield Answered(event.time, follower.plan(event.instruction, event.time, remember=True))
     if not answered:
-        raise InputError(f"{path} has an instruction topic, but no message on it")
+        raise InputError(f"{bag.path} has no message on its instruction topic; add one with --at")

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 from scipy.spatial.transform import Rotation
 
-from ros_blocks.world.plan import Move, Plan
+from ros_blocks.world.plan import Handling, Move, Plan
 from ros_blocks.world.pose import Pose, Vector, cube_yaw
-from ros_blocks.world.scene import Block, Scene
 
-# The gap between a carried block's underside and the tallest block, in metres.
-_HEADROOM = 0.04
+STARTED, DONE, FAILED, ABORTED = REPORTS = "started", "done", "failed", "aborted"
+"""What a controller may say of an order."""
+PICK = 3
+"""So many of a move's waypoints end with the lift."""
+# In metres, for a forced move, which no check has given a height.
+_USUAL_RISE = 0.1
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,12 @@ class Waypoint:
     pose: Pose
     gripper_closed: bool
 
+    def to_json(self) -> dict[str, Any]:
+        return {"name": self.name, **self.pose.to_json(), "gripper_closed": self.gripper_closed}
+
+
+Route = tuple[Waypoint, ...]
+
 
 @dataclass(frozen=True)
 class Order:
@@ -30,50 +40,61 @@ class Order:
 
     id: str
     frame_id: str
-    block: Block
-    pick: Pose
-    target: Pose
-    waypoints: tuple[Waypoint, ...]
+    block: int
+    block_size: float
+    waypoints: Route
+    whole: Route = ()
+    """The move's, of which the learned follower sends a part at a time."""
+
+    @property
+    def goes_on(self) -> bool:
+        """Whether it starts with the block already in the gripper."""
+        return bool(self.waypoints) and self.waypoints[0].gripper_closed
 
 
-def tool_poses(
-    move: Move, table: Pose, tool_offset: Vector, rise: tuple[float, float] = (0, 0)
-) -> tuple[Pose, Pose]:
-    """Where to pick and where to place, in the frame that `table` is given in."""
-    # A cube looks the same after a quarter turn, so the wrist never turns by more than half of one.
-    grasp = cube_yaw(move.start_yaw)
-    release = grasp + cube_yaw(move.yaw - move.start_yaw)
-    back = Pose((-tool_offset[0], -tool_offset[1], -tool_offset[2]))
+@dataclass(frozen=True)
+class Feedback:
+    """How far an instruction has got. Steps count from 1, and progress runs from 0 to 1."""
 
-    def pose(centre: Vector, yaw: float, height: float) -> Pose:
-        downwards = Rotation.from_euler("ZX", [yaw, math.pi])
-        return table @ Pose.from_rotation((*centre[:2], centre[2] + height), downwards) @ back
-
-    return pose(move.start, grasp, rise[0]), pose(move.to, release, rise[1])
+    step: int
+    steps: int
+    progress: float
+    message: str
 
 
-def poses_of(plan: Plan, tool_offset: Vector) -> list[tuple[Pose, Pose]]:
-    return [tool_poses(move, plan.table, tool_offset) for move in plan.moves]
+def pose_at(route: Route, name: str) -> Pose:
+    """The pick pose is at "grasp", and the target at "release", or the end if there is none."""
+    return next((waypoint for waypoint in route if waypoint.name == name), route[-1]).pose
 
 
-def waypoints_of(move: Move, scene: Scene, tool_offset: Vector) -> tuple[Waypoint, ...]:
-    """Straight up and down at both ends, and across above every block.
+def tool_pose(point: Vector, yaw: float, tool_offset: Vector) -> Pose:
+    """Of the commanded frame, with the point between the fingers at `point`."""
+    downwards = Rotation.from_euler("ZX", [yaw, math.pi])
+    return Pose.from_rotation(point - downwards.apply(tool_offset), downwards)
 
-    Obstacles are not avoided.
-    """
-    size = next(block.size for block in scene.blocks if block.id == move.block)
-    height = (
-        max(move.to[2] + size / 2, *(block.top for block in scene.blocks)) + _HEADROOM + size / 2
-    )
-    pick, place = tool_poses(move, scene.table, tool_offset)
-    rise = height - move.start[2], height - move.to[2]
-    over_pick, over_place = tool_poses(move, scene.table, tool_offset, rise)
-    return (
-        Waypoint("approach", over_pick, False),
-        Waypoint("grasp", pick, True),
-        Waypoint("lift", over_pick, True),
-        Waypoint("carry", over_place, True),
+
+def routes_of(plan: Plan, tool_offset: Vector) -> list[Route]:
+    return [route_of(move, plan.table, tool_offset) for move in plan.moves]
+
+
+def route_of(move: Move, table: Pose, tool_offset: Vector) -> Route:
+    """Straight up and down at both ends, in the frame that `table` is given in."""
+    first, height = cube_yaw(move.start_yaw), max(move.start[2], move.to[2]) + _USUAL_RISE
+    how = move.handling or Handling(first, first + move.whole_turn, height, height)
+    # Just short of a half turn, so that the shortest way round is the way that was chosen.
+    release = how.grasp + max(-3.1415, min(3.1415, how.release - how.grasp))
+
+    def pose(end: Vector, yaw: float, height: float) -> Pose:
+        return table @ tool_pose((end[0], end[1], height), yaw, tool_offset)
+
+    place = pose(move.to, release, move.to[2])
+    route = (
+        Waypoint("approach", pose(move.start, how.grasp, how.travel), False),
+        Waypoint("grasp", pose(move.start, how.grasp, move.start[2]), True),
+        Waypoint("lift", pose(move.start, how.grasp, how.carry), True),
+        Waypoint("carry", pose(move.to, release, how.carry), True),
         Waypoint("lower", place, True),
         Waypoint("release", place, False),
-        Waypoint("retreat", over_place, False),
+        Waypoint("retreat", pose(move.to, release, how.travel), False),
     )
+    return route[:PICK] if move.only_picks else route

@@ -51,8 +51,11 @@ def load_settings(path: str | os.PathLike[str]) -> Settings:
         fields.pop("training", None)
         # ROS reads this one itself.
         fields.pop("use_sim_time", None)
-        if fields.get("models"):
-            fields["models"] = file.parent / Path(str(fields["models"])).expanduser()
+        # A path is relative to the config file, though a base may also be a hub name.
+        for name in ("models", "calibration", "language_base", "vision_base", "detector"):
+            beside = file.parent / Path(str(fields.get(name))).expanduser()
+            if fields.get(name) and (name in ("models", "calibration") or beside.is_dir()):
+                fields[name] = beside
         return Settings().changed({key.replace("-", "_"): value for key, value in fields.items()})
 
 

@@ -6,9 +6,9 @@ import codecs
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from ros_blocks.errors import InputError
 
@@ -49,12 +49,38 @@ def read_json(path: Path) -> Any:
     return parse_json(decode_text(path.read_bytes()))
 
 
-def write_whole(path: Path, data: bytes) -> None:
+def check_writable(path: Path) -> None:
+    """So that a wrong name is refused before the work, and not after it."""
+    if path.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder")
+    if not os.access(path.resolve().parent, os.W_OK):
+        raise InputError(f"cannot write {path}: its folder is missing, or is not writable")
+
+
+@contextmanager
+def whole_file(path: Path, overwrite: bool = True) -> Iterator[BinaryIO]:
     """A reader sees the old file or the new one, even if we are killed halfway."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    with naming(f"cannot write {path}"):
-        try:
-            partial.write_bytes(data)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+
+    def check_is_new() -> None:
+        if not overwrite and os.path.lexists(path):
+            raise InputError(f"{path} exists already; give another name")
+
+    check_is_new()
+    try:
+        with partial.open("wb") as file:
+            yield file
+        check_is_new()
+        partial.replace(path)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    with whole_file(path) as file:
+        file.write(data)

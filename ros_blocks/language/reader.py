@@ -1,117 +1,118 @@
-"""Reads a sentence: what kind of request it is, and which of its words name blocks."""
+"""Reads a message into steps, in the order in which they are to be done."""
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
-from enum import Enum
+from dataclasses import replace
 
+import numpy as np
 import torch
-from torch import Tensor, nn
 
-from ros_blocks.language.embedding import WordEmbedding
-
-HINTS_PER_WORD = 4
-
-
-class Action(Enum):
-    MOVE = 0
-    ROTATE = 1
-    STOP = 2
-    SEVERAL_MOVES = 3
-    NO_DESTINATION = 4
-    NOT_AN_ORDER = 5
+from ros_blocks.language.adapters import merge_adapters
+from ros_blocks.language.descriptions import WordChances, gather, meanings_of
+from ros_blocks.language.hints import CONTINUES_A_NAME, STARTS_A_NAME, hints_for
+from ros_blocks.language.labels import Action, Link, Meaning, Relation, Role, Use
+from ros_blocks.language.network import Understanding
+from ros_blocks.language.quantities import Unit, find_quantities
+from ros_blocks.language.steps import Chances, Measure, Step
 
 
-class Tag(Enum):
-    """A word's part in naming a block. Those after the name's own tell like blocks apart."""
-
-    OTHER = 0
-    NAME = 1
-    NAME_GOES_ON = 2
-    SMALL = 3
-    LARGE = 4
-    LEFT = 5
-    RIGHT = 6
-    NEAR = 7
-    FAR = 8
-
-
-@dataclass(frozen=True)
-class Mention:
-    """The words that name one block, such as "burger king" or "small red"."""
-
-    name: tuple[str, ...]
-    qualifiers: tuple[Tag, ...] = ()
-
-    def __str__(self) -> str:
-        return " ".join([*(tag.name.lower() for tag in self.qualifiers), *self.name])
-
-
-@dataclass(frozen=True)
-class Step:
-    action: Action
-    confidence: float
-    parts: tuple[str | Mention, ...]
-    """The sentence, with a Mention in place of each block's name."""
-
-    @property
-    def mentions(self) -> list[Mention]:
-        return [part for part in self.parts if isinstance(part, Mention)]
-
-
-class Reader(nn.Module):
-    """A BiLSTM with an action head on the sentence and an argument head on each word.
-
-    Beside each word it reads hints: how much the word resembles a label in the scene. So
-    a name needs no training, and a name-like word with no such label is still marked.
-    """
-
-    def __init__(self, vocabulary: Sequence[str], width: int = 96) -> None:
-        super().__init__()
-        self.embedding = WordEmbedding(vocabulary, width)
-        self.hint_embedding = nn.Linear(HINTS_PER_WORD, width)
-        self.dropout = nn.Dropout(0.2)
-        self.encoder = nn.LSTM(width, width, num_layers=2, bidirectional=True, batch_first=True)
-        self.action_head = nn.Linear(2 * width, len(Action))
-        self.argument_head = nn.Linear(2 * width, len(Tag))
-
-    def forward(self, sentences: Sequence[Sequence[str]], hints: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits of the action (batch, actions) and of the tags (batch, words, tags)."""
-        vectors, is_word = self.embedding(sentences)
-        states, _ = self.encoder(self.dropout(vectors) + self.hint_embedding(hints))
-        states = self.dropout(states)
-        sentence = states.masked_fill(~is_word[..., None], -1).amax(1)
-        return self.action_head(sentence), self.argument_head(states)
+class Reader:
+    def __init__(self, network: Understanding) -> None:
+        merge_adapters(network.base)
+        self.network = network
 
     @torch.inference_mode()
-    def read(self, words: Sequence[str], hints: Tensor) -> Step:
-        action_logits, tag_logits = self([words], hints[None])
-        confidence, action = action_logits[0].softmax(0).max(0)
-        tags = [Tag(tag) for tag in tag_logits[0].argmax(1).tolist()]
-        # A name's own word is no qualifier, as "left" is none in a block called "left bracket".
-        starts, continues = hints[:, :2].T.tolist()
-        for place in range(1, len(words)):
-            if continues[place] and tags[place] is not Tag.OTHER:
-                tags[place] = Tag.NAME_GOES_ON
-                tags[place - 1] = Tag.NAME if starts[place - 1] else Tag.NAME_GOES_ON
-        return Step(Action(int(action)), float(confidence), gather_mentions(words, tags))
+    def read(self, words: Sequence[str], labels: Sequence[str]) -> list[Step]:
+        """`labels` are the names of the blocks in view."""
+        network, hints = self.network, hints_for(words, labels)
+        states = network.encode([words], [hints])
+        chances = {
+            head: logits[0].softmax(1).cpu().numpy()
+            for head, logits in network.of_words(states).items()
+        }
+        meanings = meanings_of(chances, _name_spans(hints.numpy()))
+        links, sure_of_links = _links(chances["link"], meanings)
+        spans = list(itertools.pairwise([*links, len(words)]))
+        verdicts = network.of_steps(network.pooled(states, [(0, *span) for span in spans]))
+        actions, relations = verdicts.action.softmax(1), verdicts.relation.softmax(1)
+        # ALFRED's "put" is our "move", said of things that the scene has no label for.
+        actions[:, Action.MOVE] += actions[:, Action.PUT]
+        actions[:, Action.PUT] = 0
+        measures = _measures(words, meanings, chances)
+        steps: list[Step] = []
+        for (start, end), action, relation in zip(spans, actions, relations, strict=True):
+            own = tuple(measure for measure in measures if start < measure.quantity.end <= end)
+            descriptions, chance = gather(words, meanings, chances, range(start, end), own)
+            # A tower of one block on another is a move.
+            roles = sorted(description.role for description in descriptions)
+            if roles == [Role.MOVED, Role.ANCHOR] and relation.argmax() == Relation.ON:
+                action[Action.MOVE] += action[Action.TOWER]
+                action[Action.TOWER] = 0
+            step = Step(
+                Action(int(action.argmax())),
+                Relation(int(relation.argmax())),
+                tuple(words[start:end]),
+                start,
+                descriptions,
+                own,
+                Chances(float(action.max()) * sure_of_links, float(relation.max()), chance),
+                said_late=links[start] is Link.EARLIER,
+            )
+            steps.append(step)
+        return _in_order(steps)
 
 
-def gather_mentions(words: Sequence[str], tags: Sequence[Tag]) -> tuple[str | Mention, ...]:
-    """Joins each name's words, and the qualifiers just before it, into one Mention."""
-    parts: list[str | Mention] = []
-    waiting: list[tuple[str, Tag]] = []
-    for word, tag in zip(words, tags, strict=True):
-        last = parts[-1] if parts and not waiting else None
-        if tag is Tag.NAME_GOES_ON and isinstance(last, Mention):
-            parts[-1] = Mention((*last.name, word), last.qualifiers)
-        elif tag in (Tag.NAME, Tag.NAME_GOES_ON):
-            parts.append(Mention((word,), tuple(dict.fromkeys(tag for _, tag in waiting))))
-            waiting = []
-        elif tag is Tag.OTHER:
-            parts += [*(held for held, _ in waiting), word]
-            waiting = []
-        else:
-            waiting.append((word, tag))
-    return (*parts, *(held for held, _ in waiting))
+def _in_order(steps: list[Step]) -> list[Step]:
+    late = [row for row, step in enumerate(steps) if step.said_late]
+    for row in late:
+        steps[row - 1], steps[row] = steps[row], steps[row - 1]
+    # In "C, but first A and then B", it is open whether B or C comes second.
+    if late and late != [len(steps) - 1]:
+        return [replace(step, chances=replace(step.chances, action=0)) for step in steps]
+    return steps
+
+
+def _name_spans(hints: np.ndarray) -> list[tuple[int, int]]:
+    goes_on = [*hints[:, CONTINUES_A_NAME], 0]
+    starts = np.flatnonzero(hints[:, STARTS_A_NAME]).tolist()
+    return [(start, goes_on.index(0, start + 1)) for start in starts]
+
+
+def _links(chances: np.ndarray, meanings: Sequence[Meaning]) -> tuple[dict[int, Link], float]:
+    """Where steps start, and the chance of the least sure decision.
+
+    Which word of "and then" starts the step does not matter, so the words from one described
+    block to the next are judged together.
+    """
+    links, least = {0: Link.THEN}, 1.0
+    telling = [place + 1 for place, meaning in enumerate(meanings) if meaning is not Meaning.NONE]
+    for start, end in itertools.pairwise(sorted({1, *telling, len(meanings)})):
+        starting = chances[start:end, 1:].sum(1)
+        by_kind = chances[start:end, 1:].sum(0)
+        if starting.sum() < 0.5:
+            least = min(least, 1 - starting.sum())
+            continue
+        least = min(least, starting.sum(), by_kind.max() / by_kind.sum())
+        for place in sorted({int(starting.argmax()), *np.flatnonzero(starting > 0.5).tolist()}):
+            if start + place - 1 not in links or start + place == 1:
+                links[start + place] = Link(1 + by_kind.argmax())
+    return links, float(least)
+
+
+def _measures(
+    words: Sequence[str], meanings: Sequence[Meaning], chances: WordChances
+) -> list[Measure]:
+    measures = []
+    for quantity in find_quantities(words):
+        uses = chances["use"][quantity.end - 1]
+        within = meanings[quantity.start : quantity.end]
+        # "The 7 block" is no count of blocks, and "a block called inch" is no length.
+        is_name = within[-1] is Meaning.NAME or (
+            Meaning.NAME in within and quantity.unit is Unit.BLOCKS
+        )
+        if not is_name:
+            text = " ".join(words[quantity.start : quantity.end])
+            measures.append(Measure(quantity, Use(uses.argmax()), text, float(uses.max())))
+    return measures

@@ -5,10 +5,12 @@ from __future__ import annotations
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
 
+import numpy as np
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import ParameterDescriptor
@@ -18,7 +20,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
-from ros_blocks.errors import InputError
+from ros_blocks.errors import BAD_INPUT, InputError
 from ros_blocks.io.config import load_settings
 from ros_blocks.settings import CATALOGUE, NAMESPACE, Settings
 
@@ -29,9 +31,12 @@ OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.E
 
 
 class BlocksNode(Node):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, settings: Settings | None = None) -> None:
+        """Without `settings`, they come from the node's parameters."""
         super().__init__(name, namespace=NAMESPACE)
-        self.settings = self._declare_settings()
+        self.finished = False
+        """A node that sets this ends, with status 0."""
+        self.settings = settings or self._declare_settings()
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
 
     def now(self) -> float:
@@ -42,6 +47,12 @@ class BlocksNode(Node):
         self.create_timer(
             seconds, callback, clock=rclpy.clock.Clock(clock_type=rclpy.clock.ClockType.STEADY_TIME)
         )
+
+    def spin_for(self, seconds: float) -> None:
+        """For a node that a command steps through, and that no executor spins."""
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0:
+            rclpy.spin_once(self, timeout_sec=left)
 
     def diagnose(
         self, part: str, level: bytes, message: str, figures: Mapping[str, str] | None = None
@@ -70,16 +81,27 @@ class BlocksNode(Node):
                 value = getattr(settings, setting.name)
                 # ROS has no type for an empty list.
                 default = (list(value) or "") if isinstance(value, tuple) else value
-                given[setting.name] = self._declare(
-                    setting.name, default, setting.metadata["meaning"]
-                )
+                meaning, takes = setting.metadata["meaning"], setting.metadata["kind"].described
+                given[setting.name] = self._declare(setting.name, default, meaning, takes)
         return settings.changed(given)
 
-    def _declare(self, name: str, default: object, meaning: str) -> object:
+    def _declare(self, name: str, default: object, meaning: str, takes: str = "") -> object:
+        """`takes` is given for a setting. Any other parameter is read only."""
         # Any type is let in, because Settings takes 2 for 2.0, and explains what it refuses.
-        descriptor = ParameterDescriptor(description=meaning, dynamic_typing=True, read_only=True)
+        descriptor = ParameterDescriptor(
+            description=meaning,
+            additional_constraints=takes,
+            dynamic_typing=True,
+            read_only=not takes,
+        )
         value = self.declare_parameter(name, default, descriptor).value
         return default if value is None else value
+
+
+def latency_figures(what: str, seconds: Collection[float]) -> dict[str, str]:
+    """For diagnostics."""
+    median, p95 = 1000 * np.percentile(list(seconds) or [0], [50, 95])
+    return {f"ms {what}, median": f"{median:.1f}", f"ms {what}, p95": f"{p95:.1f}"}
 
 
 @contextmanager
@@ -103,7 +125,7 @@ def run(make_node: Callable[[], BlocksNode]) -> None:
             executor = SingleThreadedExecutor()
             executor.add_node(node)
             try:
-                while not stopping.is_set():
+                while not stopping.is_set() and not node.finished:
                     executor.spin_once(0.1)
             finally:
                 node.stop()
@@ -111,4 +133,4 @@ def run(make_node: Callable[[], BlocksNode]) -> None:
                 node.destroy_node()
         except (InputError, InvalidTopicNameException) as error:
             print(f"ros_blocks: {' '.join(str(error).split())}", file=sys.stderr)
-            sys.exit(2)
+            sys.exit(BAD_INPUT)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import time
+from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -12,8 +14,12 @@ from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 
 from ros_blocks.errors import InputError
 from ros_blocks.io.shots import ImageJoiner, Shot
+from ros_blocks.nodes import transforms
 from ros_blocks.nodes.base import ERROR, OK, WARN, BlocksNode
 from ros_blocks.nodes.reception import Reception
+from ros_blocks.world.cloud import Cloud
+from ros_blocks.world.pose import Pose
+from ros_blocks.world.transforms import MissingTransform
 
 try:
     from rclpy.event_handler import SubscriptionEventCallbacks
@@ -83,7 +89,7 @@ class CameraInput:
         settings = node.settings
         self._on_shot = on_shot
         self._reception = Reception()
-        self._patience = settings.stale_after
+        self._node = node
         self._arrived = time.monotonic()
         self._joiner = ImageJoiner(bool(settings.color_image))
         if not settings.depth_image:
@@ -104,8 +110,13 @@ class CameraInput:
         ]
 
     @property
+    def offered(self) -> list[Any]:
+        """The QoS of each of the camera's publishers."""
+        return self._main.offered
+
+    @property
     def silent(self) -> bool:
-        return time.monotonic() - self._arrived > self._patience
+        return time.monotonic() - self._arrived > self._node.settings.stale_after
 
     def health(self) -> tuple[bytes, str, dict[str, str]]:
         topic, lost = self._main.topic, self._reception.share_lost
@@ -150,3 +161,20 @@ class CameraInput:
         self._arrived = time.monotonic()
         self._reception.note(shot.stamp, self._arrived)
         self._on_shot(shot)
+
+
+class NewestCloud:
+    """Call it for the newest cloud that TF can place, with its frame's pose in the output frame."""
+
+    def __init__(self, node: BlocksNode) -> None:
+        self._target = node.settings.target_frame
+        self._lookup = transforms.listen(node) if self._target else None
+        self._shots: deque[Shot] = deque(maxlen=4 if self._target else 1)
+        CameraInput(node, self._shots.append)
+
+    def __call__(self) -> tuple[Cloud, Pose]:
+        for shot in reversed(self._shots.copy()):
+            with suppress(MissingTransform):
+                pose = self._lookup and shot.pose_in(self._target, self._lookup)
+                return shot.decode(), pose or Pose()
+        raise InputError("no cloud has come that TF can place")

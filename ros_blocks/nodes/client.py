@@ -1,107 +1,188 @@
-"""Talks to a running stack over its topics, for `say` and `demo`."""
+"""Talks to a running stack, from any Python program."""
 
 from __future__ import annotations
 
 import os
+import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import uuid
+from collections.abc import Callable
+from typing import Any
 
 import rclpy
+from rclpy.action import ActionClient
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import String
 
 from ros_blocks import msg
+from ros_blocks.action import FollowInstruction
 from ros_blocks.errors import InputError
+from ros_blocks.follower.tool import Feedback, Route
 from ros_blocks.nodes import messages
-from ros_blocks.nodes.base import EVERY_ONE, LATCHED, ros_running
-from ros_blocks.world.plan import Plan
-from ros_blocks.world.pose import Pose
+from ros_blocks.nodes.base import EVERY_ONE, LATCHED
+from ros_blocks.nodes.deputy import PLANNER_DOWN
+from ros_blocks.settings import NAMESPACE
+from ros_blocks.world.plan import Plan, Status
 from ros_blocks.world.scene import Scene
 
 # The planner may learn of our subscription a moment after we learn of its publisher.
 _SETTLE = 0.3
+# Seconds without feedback after which the planner has gone.
+_SILENCE = 5.0
 
 
-class Speaker:
-    def __init__(self, namespace: str) -> None:
-        self._node = rclpy.create_node(
-            f"speaker_{os.getpid()}", namespace=namespace, use_global_arguments=False
-        )
-        self._plans: list[msg.Plan] = []
+class Client:
+    """`with Client() as robot: robot.follow("Put red on blue.")`
+
+    It has a ROS context and a thread of its own, so it works beside a program's own nodes, and
+    any thread may call it. `timeout` is how long to wait for the stack to answer at all, and
+    `alive` is called while waiting, and may raise.
+    """
+
+    def __init__(
+        self,
+        namespace: str = NAMESPACE,
+        timeout: float = 15.0,
+        alive: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._timeout, self._alive = timeout, alive
+        self._context = rclpy.Context()
+        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
+        name = f"client_{os.getpid()}_{uuid.uuid4().hex[:6]}"
+        self._node = rclpy.create_node(name, namespace=namespace, context=self._context)
+        self._listeners: list[list[msg.Plan]] = []
         self._scene: msg.Scene | None = None
-        self._connected = False
+        self._following: list[Any] = []
+        self._connected, self._closing = False, threading.Event()
         self._instructions = self._node.create_publisher(String, "instruction", EVERY_ONE)
-        self._node.create_subscription(msg.Plan, "plan", self._plans.append, EVERY_ONE)
-        self._node.create_subscription(msg.Scene, "scene", self._keep, LATCHED)
+        self._node.create_subscription(msg.Plan, "plan", self._on_plan, EVERY_ONE)
+        self._node.create_subscription(msg.Scene, "scene", self._on_scene, LATCHED)
+        self._action = ActionClient(self._node, FollowInstruction, "follow_instruction")
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(self._node)
+        self._spinner = threading.Thread(target=self._spin, daemon=True)
+        self._spinner.start()
 
-    def scene(self, timeout: float, alive: Callable[[], None] = lambda: None) -> Scene | None:
-        """`alive` is called while waiting, and may raise."""
+    def __enter__(self) -> Client:
+        return self
 
-        def arrived() -> bool:
-            alive()
-            return self._scene is not None
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
-        self._wait(arrived, timeout)
+    def follow(
+        self, instruction: str, on_feedback: Callable[[Feedback], None] = lambda _: None
+    ) -> Plan:
+        """Returns when the camera has seen every move made, or with the reason why not."""
+        return self._send(instruction, False, on_feedback)
+
+    def plan(self, instruction: str) -> Plan:
+        """The answer alone; nothing moves."""
+        return self._send(instruction, True, lambda _: None)
+
+    def cancel(self) -> None:
+        """Ends any `follow` of this client, which then returns `cancelled`."""
+        for sent in list(self._following):
+            if self._wait(sent.done):
+                self._wait(sent.result().cancel_goal_async().done)
+
+    def scene(self) -> Scene | None:
+        """The newest Scene; None if there is none within the timeout."""
+        self._wait(lambda: self._scene)
         return self._scene and messages.scene_of(self._scene)
 
-    def connect(self, timeout: float, alive: Callable[[], None] = lambda: None) -> None:
-        def found() -> bool:
-            alive()
-            return bool(
-                self._instructions.get_subscription_count() and self._node.count_publishers("plan")
-            )
+    def say(self, instruction: str) -> tuple[Plan, list[Route]]:
+        """Publishes on `instruction`. Returns the answer and each move's waypoints at once."""
+        self.connect()
+        heard: list[msg.Plan] = []
+        self._listeners.append(heard)
+        try:
+            self._instructions.publish(String(data=_as_sent(instruction)))
+            self._expect(lambda: any(p.instruction == _as_sent(instruction) for p in heard))
+        finally:
+            self._listeners = [other for other in self._listeners if other is not heard]
+        answer = next(plan for plan in heard if plan.instruction == _as_sent(instruction))
+        return messages.plan_of(answer), [messages.route_in(move) for move in answer.moves]
 
+    def connect(self) -> None:
+        """Waits for the planner. The other calls do so themselves."""
         if not self._connected:
-            if not self._wait(found, timeout):
+            if not self._wait(self._finds_planner):
                 raise InputError(
-                    f"no planner listens on {self._instructions.topic_name} after {timeout:g} s; "
-                    "start it "
-                    "with `ros-blocks up`, or check --namespace and ROS_DOMAIN_ID"
+                    f"no planner listens on {self._instructions.topic_name} after "
+                    f"{self._timeout:g} s; start it with `ros-blocks up`, or check the namespace "
+                    "and ROS_DOMAIN_ID"
                 )
-            self._wait(lambda: False, _SETTLE)
+            time.sleep(_SETTLE)
         self._connected = True
 
-    def say(self, instruction: str, timeout: float) -> tuple[Plan, list[tuple[Pose, Pose]]]:
-        """The answer, and the tool's pick and target pose for each of its moves."""
-        self.connect(timeout)
-        self._plans.clear()
-        self._instructions.publish(String(data=instruction))
-
-        def answers() -> list[msg.Plan]:
-            return [plan for plan in self._plans if plan.instruction == instruction]
-
-        if not self._wait(answers, timeout):
-            raise InputError(
-                f"the planner gave no answer within {timeout:g} s; it may still act on the "
-                "instruction"
-            )
-        answer = answers()[0]
-        poses = [
-            (messages.pose_of(move.pick_pose), messages.pose_of(move.target_pose))
-            for move in answer.moves
-        ]
-        return messages.plan_of(answer), poses
-
     def close(self) -> None:
+        """Cancels what it is following, so that no arm works on unwatched."""
+        self._alive = lambda: None
+        if self._finds_planner():
+            self.cancel()
+        self._closing.set()
+        self._spinner.join()
+        self._action.destroy()
+        self._executor.shutdown()
         self._node.destroy_node()
+        self._context.try_shutdown()
 
-    def _keep(self, scene: msg.Scene) -> None:
+    def _send(self, text: str, plan_only: bool, on_feedback: Callable[[Feedback], None]) -> Plan:
+        self.connect()
+        told: list[Feedback] = []
+
+        def fed_back(message: Any) -> None:
+            news = message.feedback
+            told.append(Feedback(news.step, news.steps, news.progress, news.message))
+
+        goal = FollowInstruction.Goal(instruction=_as_sent(text), plan_only=plan_only)
+        sent = self._action.send_goal_async(goal, fed_back)
+        self._following.append(sent)
+        self._expect(sent.done)
+        result, last = sent.result().get_result_async(), None
+        # Feedback comes ten times a second, so silence means that the planner has gone.
+        while not result.done():
+            if not self._wait(lambda: told or result.done(), _SILENCE if last else None):
+                self._following.remove(sent)
+                return Plan(Status.FAILED, PLANNER_DOWN, text)
+            while told:
+                if (news := told.pop(0)) != last:
+                    on_feedback(last := news)
+        self._following.remove(sent)
+        return messages.plan_of(result.result().result.plan)
+
+    def _finds_planner(self) -> bool:
+        return bool(self._action.server_is_ready() and self._node.count_publishers("plan"))
+
+    def _on_plan(self, plan: msg.Plan) -> None:
+        for heard in self._listeners:
+            heard.append(plan)
+
+    def _on_scene(self, scene: msg.Scene) -> None:
         self._scene = scene
 
-    def _wait(self, done: Callable[[], object], timeout: float) -> bool:
-        deadline = time.monotonic() + timeout
+    def _spin(self) -> None:
+        while not self._closing.is_set():
+            self._executor.spin_once(0.05)
+
+    def _expect(self, done: Callable[[], object]) -> None:
+        if not self._wait(done):
+            raise InputError(
+                f"the planner gave no answer within {self._timeout:g} s; it may still act on the "
+                "instruction"
+            )
+
+    def _wait(self, done: Callable[[], object], seconds: float | None = None) -> bool:
+        deadline = time.monotonic() + (seconds or self._timeout)
         while not done():
+            self._alive()
             if time.monotonic() > deadline:
                 return False
-            rclpy.spin_once(self._node, timeout_sec=0.05)
+            time.sleep(0.003)
         return True
 
 
-@contextmanager
-def speaker(namespace: str) -> Iterator[Speaker]:
-    with ros_running([]):
-        client = Speaker(namespace)
-        try:
-            yield client
-        finally:
-            client.close()
+def _as_sent(text: str) -> str:
+    """A shell may pass bytes that are no UTF-8, and a ROS string ends at a NUL."""
+    return text.encode(errors="replace").decode().replace("\0", " ")

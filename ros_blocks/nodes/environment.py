@@ -5,6 +5,7 @@ The launch file imports this under the system's Python, so it uses the standard 
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -29,6 +30,25 @@ def tuning(environment: Mapping[str, str]) -> dict[str, str]:
         old = environment.get("ROS_DISTRO") in _BEFORE_FAST_DDS_3
         added[_OLD_VARIABLE if old else _VARIABLE] = str(profile_for(environment))
     return added
+
+
+def local_only(environment: Mapping[str, str]) -> dict[str, str]:
+    """What to set in `environment` so that DDS stays on this machine."""
+    emptied = [name for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER") if name in environment]
+    changes = dict.fromkeys(emptied, "") | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+    # `ros-blocks env` may have exported the profile that reaches the network.
+    ours = [n for n in (_OLD_VARIABLE, _VARIABLE) if environment.get(n) == str(profile_for({}))]
+    changes |= dict.fromkeys(ours, str(profile_for(changes)))
+    return changes | (
+        {"ROS_LOCALHOST_ONLY": "1"} if environment.get("ROS_DISTRO") == "humble" else {}
+    )
+
+
+def keep_to_this_machine() -> None:
+    """Also takes a domain of its own, so that no real arm hears a demo or a benchmark."""
+    domains = (str(1 + (os.getpid() + step) % 100) for step in range(2))
+    domain = next(one for one in domains if one != os.environ.get("ROS_DOMAIN_ID"))
+    os.environ.update(local_only(os.environ), ROS_DOMAIN_ID=domain)
 
 
 def profile_for(environment: Mapping[str, str]) -> Path:

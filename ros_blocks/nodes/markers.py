@@ -11,9 +11,10 @@ from scipy.spatial.transform import Rotation
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from ros_blocks.follower.tool import Order
+from ros_blocks.follower.tool import Route
 from ros_blocks.nodes.messages import point_message, pose_message
 from ros_blocks.world.colours import colour_of
+from ros_blocks.world.objects import SceneObject
 from ros_blocks.world.pose import Pose, Vector
 from ros_blocks.world.scene import Block, Obstacle, Scene
 
@@ -33,32 +34,10 @@ class SceneMarkers:
         ]
         markers = [edge]
         for block in scene.blocks:
-            colour, alpha = colour_of(block.label), 0.45 if block.inferred else 1.0
-            markers.append(
-                _marker(
-                    header,
-                    "blocks",
-                    block.id,
-                    Marker.CUBE,
-                    _pose(scene, block),
-                    (block.size,) * 3,
-                    colour,
-                    alpha,
-                )
-            )
-            over = scene.table @ Pose((*block.position[:2], block.top + block.size / 3))
-            markers.append(
-                _marker(
-                    header,
-                    "names",
-                    block.id,
-                    Marker.TEXT_VIEW_FACING,
-                    over,
-                    (0, 0, block.size / 2.5),
-                    _WHITE,
-                )
-            )
-            markers[-1].text = block.name
+            paint = *colour_of(block.label), 0.45 if block.inferred else 1.0
+            markers += _named_box(header, scene, block, block.name, (block.size,) * 3, paint)
+        for thing in scene.objects:
+            markers += _named_box(header, scene, thing, thing.label, thing.size, (*_GREY, 0.4))
         markers.append(_obstacles(header, scene))
         shown = {(marker.ns, marker.id) for marker in markers}
         gone, self._shown = self._shown - shown, shown
@@ -69,13 +48,11 @@ class SceneMarkers:
         return MarkerArray(markers=markers)
 
 
-def move_markers(order: Order, header: Header, shown: bool) -> MarkerArray:
-    """The tool's path."""
-    path = _marker(
-        header, "move", 0, Marker.LINE_STRIP, Pose(), (0.004, 0, 0), colour_of(order.block.label)
-    )
-    path.points = [point_message(waypoint.pose.position) for waypoint in order.waypoints]
-    path.action = Marker.ADD if shown else Marker.DELETE
+def move_markers(route: Route, header: Header) -> MarkerArray:
+    """The tool's path. An empty route removes it."""
+    path = _marker(header, "move", 0, Marker.LINE_STRIP, Pose(), (0.004, 0, 0), (0, 200, 220))
+    path.points = [point_message(waypoint.pose.position) for waypoint in route]
+    path.action = Marker.ADD if route else Marker.DELETE
     return MarkerArray(markers=[path])
 
 
@@ -93,11 +70,26 @@ def _obstacles(header: Header, scene: Scene) -> Marker:
 
 def _post(box: Obstacle) -> tuple[Vector, Vector]:
     x, y, _ = box.position
-    return (x, y, box.top - box.size[2]), (x, y, box.top)
+    return (x, y, box.bottom), (x, y, box.top)
 
 
-def _pose(scene: Scene, block: Block) -> Pose:
-    return scene.table @ Pose.from_rotation(block.position, Rotation.from_rotvec([0, 0, block.yaw]))
+def _named_box(
+    header: Header,
+    scene: Scene,
+    thing: Block | SceneObject,
+    name: str,
+    size: Vector,
+    paint: tuple[int, int, int, float],
+) -> list[Marker]:
+    pose = scene.table @ Pose.from_rotation(thing.position, Rotation.from_rotvec([0, 0, thing.yaw]))
+    box = _marker(header, "blocks", thing.id, Marker.CUBE, pose, size, paint[:3], paint[3])
+    height = min(size[2], 0.05) / 2.5
+    over = scene.table @ Pose((*thing.position[:2], thing.top + height))
+    label = _marker(
+        header, "names", thing.id, Marker.TEXT_VIEW_FACING, over, (0, 0, height), _WHITE
+    )
+    label.text = name
+    return [box, label]
 
 
 def _marker(

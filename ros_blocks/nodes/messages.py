@@ -5,14 +5,18 @@ from __future__ import annotations
 import array
 from typing import Any
 
+import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs import msg as geometry
+from sensor_msgs.msg import Image
 from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
 
 from ros_blocks import msg
-from ros_blocks.follower.tool import Order, tool_poses
+from ros_blocks.follower.tool import Order, Route, Waypoint, pose_at, route_of
 from ros_blocks.io.point_fields import seconds_of
 from ros_blocks.world.id_tensor import IdTensor
+from ros_blocks.world.objects import SceneObject
 from ros_blocks.world.plan import Move, Plan, Status
 from ros_blocks.world.pose import Pose, Vector
 from ros_blocks.world.scene import Block, Obstacle, Scene
@@ -75,6 +79,7 @@ def scene_message(scene: Scene, header: Header) -> msg.Scene:
         outline=[point_message((*corner, 0)) for corner in scene.outline],
         blocks=blocks,
         obstacles=obstacles,
+        objects=list(map(_object_message, scene.objects)),
         still=scene.still,
         estimated_sizes=list(scene.estimated_sizes),
     )
@@ -106,10 +111,31 @@ def scene_of(message: msg.Scene) -> Scene:
             "outline": [(corner.x, corner.y) for corner in message.outline],
             "blocks": blocks,
             "obstacles": obstacles,
+            "objects": list(map(_object_fields, message.objects)),
             "still": message.still,
             "estimated_sizes": list(message.estimated_sizes),
         }
     )
+
+
+def _object_message(thing: SceneObject) -> msg.SceneObject:
+    return msg.SceneObject(
+        id=thing.id,
+        label=thing.label,
+        score=float(thing.score),
+        position=point_message(thing.position),
+        size=point_message(thing.size, geometry.Vector3),
+        yaw=float(thing.yaw),
+        mask_height=thing.mask.height,
+        mask_width=thing.mask.width,
+        mask_counts=array.array("I", thing.mask.counts),
+    )
+
+
+def _object_fields(thing: msg.SceneObject) -> dict[str, Any]:
+    mask = {"size": (thing.mask_height, thing.mask_width), "counts": list(thing.mask_counts)}
+    box = {"position": vector_of(thing.position), "size": vector_of(thing.size), "yaw": thing.yaw}
+    return {"id": thing.id, "label": thing.label, "score": thing.score, "mask": mask, **box}
 
 
 def world_message(scene: Scene, header: Header) -> msg.World:
@@ -129,17 +155,16 @@ def world_message(scene: Scene, header: Header) -> msg.World:
 def plan_message(plan: Plan, stamp: Time, tool_offset: Vector, plan_only: bool) -> msg.Plan:
     moves = []
     for move in plan.moves:
-        pick, target = tool_poses(move, plan.table, tool_offset)
         moves.append(
             msg.PlannedMove(
                 block=move.block,
+                only_picks=move.only_picks,
                 start=point_message(move.start),
                 start_yaw=float(move.start_yaw),
                 to=point_message(move.to),
                 yaw=float(move.yaw),
                 confidence=move.confidence,
-                pick_pose=pose_message(pick),
-                target_pose=pose_message(target),
+                **_route_fields(route_of(move, plan.table, tool_offset)),
             )
         )
     return msg.Plan(
@@ -150,6 +175,7 @@ def plan_message(plan: Plan, stamp: Time, tool_offset: Vector, plan_only: bool) 
         plan_only=plan_only,
         table=pose_message(plan.table),
         moves=moves,
+        selected=[_object_message(plan.selected)] if plan.selected else [],
     )
 
 
@@ -162,27 +188,57 @@ def plan_of(message: msg.Plan) -> Plan:
             move.yaw,
             move.confidence,
             move.start_yaw,
+            only_picks=move.only_picks,
         )
         for move in message.moves
     )
     frame_id, table = message.header.frame_id, pose_of(message.table)
-    return Plan(
-        Status(message.status), message.message, message.instruction, moves, frame_id, table
-    )
+    things = (SceneObject.from_json(_object_fields(one), "selected") for one in message.selected)
+    status, selected = Status(message.status), next(things, None)
+    return Plan(status, message.message, message.instruction, moves, frame_id, table, selected)
 
 
 def move_message(order: Order, header: Header) -> msg.Move:
     return msg.Move(
         header=header,
         id=order.id,
-        block=order.block.id,
-        block_size=float(order.block.size),
-        pick_pose=pose_message(order.pick),
-        target_pose=pose_message(order.target),
-        waypoints=[
-            msg.Waypoint(
-                name=point.name, pose=pose_message(point.pose), gripper_closed=point.gripper_closed
-            )
-            for point in order.waypoints
-        ],
+        block=order.block,
+        block_size=float(order.block_size),
+        **_route_fields(order.whole, order.waypoints),
     )
+
+
+def order_of(move: msg.Move) -> Order:
+    return Order(move.id, move.header.frame_id, move.block, move.block_size, route_in(move))
+
+
+def route_in(move: msg.Move | msg.PlannedMove) -> Route:
+    return tuple(Waypoint(w.name, pose_of(w.pose), w.gripper_closed) for w in move.waypoints)
+
+
+def _route_fields(route: Route, part: Route = ()) -> dict[str, Any]:
+    return {
+        "pick_pose": pose_message(pose_at(route, "grasp")),
+        "target_pose": pose_message(pose_at(route, "release")),
+        "waypoints": [
+            msg.Waypoint(name=w.name, pose=pose_message(w.pose), gripper_closed=w.gripper_closed)
+            for w in part or route
+        ],
+    }
+
+
+def image_message(rgb: np.ndarray, header: Header) -> Image:
+    height, width, _ = rgb.shape
+    data = array.array("B", rgb.tobytes())
+    return Image(
+        header=header, height=height, width=width, encoding="rgb8", step=3 * width, data=data
+    )
+
+
+def tf_message(header: Header, child: str, pose: Pose) -> TFMessage:
+    transform = geometry.Transform(
+        translation=point_message(pose.position, geometry.Vector3),
+        rotation=pose_message(pose).orientation,
+    )
+    stamped = geometry.TransformStamped(header=header, child_frame_id=child, transform=transform)
+    return TFMessage(transforms=[stamped])

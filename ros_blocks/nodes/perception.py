@@ -5,42 +5,58 @@ from __future__ import annotations
 import threading
 import time
 from collections import deque
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 
+from sensor_msgs.msg import Image
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
 from ros_blocks import msg
+from ros_blocks.arm.mount import read_mount
 from ros_blocks.errors import InputError
 from ros_blocks.io.shots import Shot
 from ros_blocks.nodes import messages, transforms
-from ros_blocks.nodes.base import ERROR, LATCHED, OK, WARN, BlocksNode, run
+from ros_blocks.nodes.base import ERROR, LATCHED, OK, WARN, latency_figures, run
 from ros_blocks.nodes.camera import CameraInput
+from ros_blocks.nodes.deputy import Deputy
+from ros_blocks.nodes.managed import ManagedNode
 from ros_blocks.nodes.markers import SceneMarkers
+from ros_blocks.perception.objects import with_objects
 from ros_blocks.perception.pipeline import Perception
 from ros_blocks.perception.warm_up import warm_up
+from ros_blocks.settings import Settings
+from ros_blocks.viz.overlay import overlay
 from ros_blocks.world.pose import Pose
 from ros_blocks.world.scene import Scene
 from ros_blocks.world.transforms import MissingTransform
 
 _MOST_WAITING = 16
+_OF_PERCEPTION = "block_size", "workspace", "viewpoint", "still_time", "search_period"
 # Seconds. Markers cost more to build than a Scene does, and nobody watches them faster.
 _MARKER_PERIOD, _TF_POLL = 0.2, 0.01
 
 
-class PerceptionNode(BlocksNode):
+class PerceptionNode(ManagedNode):
     """Callbacks only queue clouds. A thread of its own works on the newest that TF can place."""
 
     def __init__(self) -> None:
         super().__init__("perception")
+
+    def set_up(self) -> None:
         warm_up(self.get_logger().info)
-        self._perception = Perception(self.settings)
+        self._perception = self._new_perception()
         self._scenes = self.create_publisher(msg.Scene, "scene", LATCHED)
         self._worlds = self.create_publisher(msg.World, "world", LATCHED)
         self._problems = self.create_publisher(String, "scene_problem", LATCHED)
+        # The planner may still hold the problem of a node that came before this one.
+        self._problems.publish(String())
         self._markers = self.create_publisher(MarkerArray, "markers", 10)
+        self._images = self.create_publisher(Image, "debug_image", 1)
         self._scene_markers, self._marked_at = SceneMarkers(), 0.0
         self._scene: Scene | None = None
-        self._problem = ""
+        self._problem, self._made = "", 0
         self._seconds: deque[float] = deque(maxlen=30)
         self._waiting: deque[tuple[float, Shot]] = deque(
             maxlen=_MOST_WAITING if self.settings.target_frame else 1
@@ -48,19 +64,42 @@ class PerceptionNode(BlocksNode):
         self._changed = threading.Condition()
         self._stopping = False
         self._lookup = transforms.listen(self) if self.settings.target_frame else None
+        if self.settings.calibration:
+            mount = read_mount(Path(self.settings.calibration).expanduser())
+            transforms.publish_static(self, mount.parent, mount.child, mount.pose)
+        self._found = Scene()
+        if self.settings.detector:
+            self.create_subscription(msg.Scene, "objects", self._on_objects, LATCHED)
         self._camera = CameraInput(self, self._queue)
+        Deputy(self)
         self.every(1.0, self._report)
         self._worker = threading.Thread(target=self._work, daemon=True)
         self._worker.start()
-        self.get_logger().info("ready")
 
-    def stop(self) -> None:
+    def pause(self) -> None:
+        self._set_problem("the perception node is not active")
+
+    def apply(self, before: Settings) -> None:
+        if any(getattr(before, name) != getattr(self.settings, name) for name in _OF_PERCEPTION):
+            self._perception = self._new_perception()
+
+    def tear_down(self) -> None:
         with self._changed:
             self._stopping = True
             self._changed.notify()
         self._worker.join()
 
+    def _new_perception(self) -> Perception:
+        # The detector has a node of its own, so that it cannot hold up a cloud.
+        return Perception(replace(self.settings, detector=""))
+
+    def _on_objects(self, message: msg.Scene) -> None:
+        with suppress(InputError):
+            self._found = messages.scene_of(message)
+
     def _queue(self, shot: Shot) -> None:
+        if not self.active:
+            return
         with self._changed:
             # With the queue full, the oldest is the nearest to getting its transform, or to its
             # timeout.
@@ -80,7 +119,7 @@ class PerceptionNode(BlocksNode):
                 # No cloud may end the node. What perception remembers is suspect now, so it starts
                 # anew.
                 self._set_problem(f"perception failed on a cloud ({error!r})")
-                self._perception = Perception(self.settings)
+                self._perception = self._new_perception()
 
     def _newest_placed(self) -> tuple[Shot, Pose | None] | None:
         """Where TF runs late, that is an older cloud than the newest."""
@@ -102,7 +141,12 @@ class PerceptionNode(BlocksNode):
 
     def _perceive(self, shot: Shot, pose: Pose | None) -> None:
         started = time.monotonic()
-        scene = self._perception.perceive(shot.decode(), pose)
+        cloud = shot.decode()
+        scene = self._perception.perceive(cloud, pose)
+        if not self.active:
+            return
+        if self._found.objects:
+            scene = with_objects(scene, self._found)
         header = messages.header_of(scene.frame_id, scene.stamp)
         header.stamp = shot.header.stamp
         self._set_problem("")
@@ -110,6 +154,7 @@ class PerceptionNode(BlocksNode):
         message.made = self.get_clock().now().to_msg()
         self._scenes.publish(message)
         self._seconds.append(time.monotonic() - started)
+        self._made += 1
         first = self._scene is None
         if (
             first
@@ -121,6 +166,9 @@ class PerceptionNode(BlocksNode):
             self._marked_at = started
             if self._markers.get_subscription_count():
                 self._markers.publish(self._scene_markers.of(scene, header))
+            if self._images.get_subscription_count():
+                picture = overlay(cloud, pose or Pose(), scene)
+                self._images.publish(messages.image_message(picture, shot.header))
         if scene.estimated_sizes != (self._scene.estimated_sizes if self._scene else ()):
             self.get_logger().info(scene.estimate_note())
         self._scene = scene
@@ -143,11 +191,9 @@ class PerceptionNode(BlocksNode):
                 "scene", ERROR if self._problem else WARN, self._problem or "no cloud yet"
             )
             return
-        seconds = list(self._seconds)
-        figures = {
-            "blocks": str(len(scene.blocks)),
-            "ms a cloud": f"{1000 * sum(seconds) / len(seconds):.1f}",
-        }
+        count, self._made = self._made, 0
+        figures = {"blocks": str(len(scene.blocks)), "scenes a second": str(count)}
+        figures |= latency_figures("a cloud", self._seconds.copy())
         self.diagnose(
             "scene", OK, f"{len(scene.blocks)} blocks. {scene.estimate_note()}".strip(), figures
         )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import PoseArray, PoseStamped
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
@@ -19,17 +19,26 @@ from ros_blocks import msg
 from ros_blocks.action import FollowInstruction
 from ros_blocks.errors import InputError
 from ros_blocks.follower.follower import Follower
-from ros_blocks.follower.tool import Order
+from ros_blocks.follower.inbox import Inbox
+from ros_blocks.follower.learned import LearnedFollower
+from ros_blocks.follower.tool import REPORTS, Order
 from ros_blocks.io.point_fields import seconds_of
+from ros_blocks.language.orders import STOPPED
+from ros_blocks.language.stopping import is_a_bare_stop
 from ros_blocks.nodes import messages
-from ros_blocks.nodes.base import EVERY_ONE, LATCHED, OK, WARN, BlocksNode, run
+from ros_blocks.nodes.base import EVERY_ONE, LATCHED, OK, WARN, latency_figures, run
+from ros_blocks.nodes.camera import NewestCloud
+from ros_blocks.nodes.managed import ManagedNode, Peer
 from ros_blocks.nodes.markers import move_markers
 from ros_blocks.planner import Planner
+from ros_blocks.policy.agent import Agent
+from ros_blocks.settings import Settings
 from ros_blocks.world.plan import Plan, Status
 from ros_blocks.world.scene import Block, Scene
 
 # Seconds after the start for which instructions wait for the first Scene.
 _DISCOVERY = 4.0
+_NO_ARM = "The arm node is down. Check the arm, and say it again when the node is back."
 
 
 @dataclass(frozen=True)
@@ -38,26 +47,32 @@ class _Goal:
     outcome: Future
 
 
-class PlannerNode(BlocksNode):
+class PlannerNode(ManagedNode):
     """Runs on one thread, so the follower needs no lock. It is the follower's Outlet."""
 
     def __init__(self) -> None:
         super().__init__("planner")
+
+    def set_up(self) -> None:
         # The networks are small, and a second thread would only wait for the core that perception
         # has.
         torch.set_num_threads(1)
-        planner = Planner(self.settings)
+        planner = self._planner = Planner(self.settings)
         _warm_up(planner)
-        self._follower = Follower(planner, self)
+        self._follower = self._follower_of(planner)
         self._goals: dict[str, _Goal] = {}
         self._unread: tuple[msg.Scene, float] | None = None
-        self._moving = self._has_seen = False
-        self._early: deque[str] = deque()
+        self._has_seen = self._more_may_come = False
+        self._inbox = Inbox(self._says_stop)
+        self._wake = self.create_guard_condition(self._work)
+        self._cancelling = self.create_guard_condition(self._cancel)
         self._started = time.monotonic()
         self._plans = self.create_publisher(msg.Plan, "plan", EVERY_ONE)
         self._moves = self.create_publisher(msg.Move, "move", EVERY_ONE)
         self._picks = self.create_publisher(PoseStamped, "pick_pose", EVERY_ONE)
         self._targets = self.create_publisher(PoseStamped, "target_pose", EVERY_ONE)
+        self._waypoints = self.create_publisher(PoseArray, "waypoints", EVERY_ONE)
+        self._outcomes = self.create_publisher(msg.Plan, "outcome", EVERY_ONE)
         self._markers = self.create_publisher(MarkerArray, "markers", 10)
         self.create_subscription(msg.Scene, "scene", self._on_scene, LATCHED)
         self.create_subscription(String, "scene_problem", self._on_problem, LATCHED)
@@ -69,46 +84,96 @@ class PlannerNode(BlocksNode):
             "follow_instruction",
             self._execute,
             callback_group=ReentrantCallbackGroup(),
-            cancel_callback=lambda _: CancelResponse.ACCEPT,
+            cancel_callback=self._on_cancel,
         )
         self.every(0.1, self._watch)
         self.every(1.0, self._report)
-        self.get_logger().info(f"ready, on {planner.device}")
+        self._arm = Peer(self, "arm", lambda: self._follower.abort(_NO_ARM))
+        self._seconds: deque[float] = deque(maxlen=100)
+        self._answers = 0
+
+    def apply(self, before: Settings) -> None:
+        self._planner.settings = self.settings
+
+    def _follower_of(self, planner: Planner) -> Follower:
+        if self.settings.policy == "default":
+            return Follower(planner, self)
+        self.settings.check_policy()
+        return LearnedFollower(planner, self, Agent(planner), NewestCloud(self))
 
     def send(self, order: Order) -> None:
-        move = messages.move_message(order, self._header(order))
+        move = messages.move_message(order, self._header(order.frame_id))
         self._moves.publish(move)
-        self._picks.publish(PoseStamped(header=move.header, pose=move.pick_pose))
-        self._targets.publish(PoseStamped(header=move.header, pose=move.target_pose))
-        self._markers.publish(move_markers(order, move.header, shown=True))
-        self._moving = True
+        if not order.goes_on:
+            self._picks.publish(PoseStamped(header=move.header, pose=move.pick_pose))
+            self._targets.publish(PoseStamped(header=move.header, pose=move.target_pose))
+        poses = [waypoint.pose for waypoint in move.waypoints]
+        self._waypoints.publish(PoseArray(header=move.header, poses=poses))
+        self._markers.publish(move_markers(order.waypoints, move.header))
 
     def withdraw(self, order: Order) -> None:
-        self._moves.publish(msg.Move(header=self._header(order), id=order.id, withdrawn=True))
+        header = self._header(order.frame_id)
+        self._moves.publish(msg.Move(header=header, id=order.id, withdrawn=True))
 
-    def finish(self, order: Order, outcome: Plan) -> None:
-        self._moving = False
-        self._markers.publish(move_markers(order, self._header(order), shown=False))
-        if goal := self._goals.pop(order.id, None):
+    def finish(self, job: str, outcome: Plan) -> None:
+        self._markers.publish(move_markers((), self._header(outcome.frame_id)))
+        self._outcomes.publish(self._plan_message(outcome, plan_only=False))
+        if goal := self._goals.pop(job, None):
             goal.outcome.set_result(outcome)
+        if outcome.status is not Status.CANCELLED:
+            self.get_logger().info(f"{'done' if outcome.ok else 'failed'}: {outcome.message}")
+
+    def pause(self) -> None:
+        self._follower.cancel("The planner was stopped.")
+        for text in self._inbox.take_all():
+            self._answer(text, plan_only=False)
+
+    def tear_down(self) -> None:
+        self._server.destroy()
 
     def stop(self) -> None:
-        if self._moving:
-            self._follower.cancel("The planner was stopped.")
+        if self.active and (self._follower.feedback or self._inbox):
+            self.on_deactivate(None)
             # Lets the withdrawal and the action's result leave before the node goes.
             for _ in range(4):
                 self.executor.spin_once(0.02)
             time.sleep(0.1)
-        self._server.destroy()
+        super().stop()
 
     def _on_instruction(self, text: String) -> None:
-        self._early.append(text.data)
-        self._answer_early_ones()
+        self._inbox.add(text.data)
+        if is_a_bare_stop(text.data):
+            self._stop_for(self._inbox.take_all())
+        self._more_may_come = True
+        self._wake.trigger()
 
-    def _answer_early_ones(self) -> None:
-        """DDS may link us to a speaker some seconds before it links us to perception."""
-        while self._early and (self._has_seen or time.monotonic() - self._started > _DISCOVERY):
-            self._answer(self._early.popleft(), plan_only=False)
+    def _work(self) -> None:
+        """A little at a time, and only once all that has arrived is in the inbox."""
+        # DDS may link us to a speaker some seconds before it links us to perception.
+        linked = self._has_seen and (self._arm.has_lived or not self.settings.execute)
+        if not self._inbox or not (linked or time.monotonic() - self._started > _DISCOVERY):
+            return
+        if self._more_may_come:
+            self._more_may_come = False
+        elif (stopped := self._inbox.screen()) is None:
+            self._answer(self._inbox.take(), plan_only=False)
+        elif stopped:
+            self._stop_for(stopped)
+        self._wake.trigger()
+
+    def _stop_for(self, instructions: list[str]) -> None:
+        """The last of them is the stop, and the others were still waiting."""
+        self._follower.stop()
+        for row, text in enumerate(instructions, 1):
+            why = STOPPED if row == len(instructions) else "A stop came before this was planned."
+            self._publish(Plan(Status.CANCELLED, why, text), plan_only=False)
+
+    def _says_stop(self, instruction: str) -> bool:
+        try:
+            return self._follower.says_stop(instruction)
+        # It is answered, with the error, when its turn comes.
+        except Exception:
+            return False
 
     def _on_scene(self, message: msg.Scene) -> None:
         # The first may be a latched one of any age. After it, hosts' clocks need not agree.
@@ -130,32 +195,42 @@ class PlannerNode(BlocksNode):
 
     def _on_result(self, result: msg.MoveResult) -> None:
         status = result.status.strip().lower()
-        if status not in (result.STARTED, result.DONE, result.FAILED):
+        if status not in REPORTS:
             self.get_logger().warning(
-                f"move_result status must be started, done or failed, not {result.status!r}"
+                f"move_result status must be one of {', '.join(REPORTS)}, not {result.status!r}"
             )
             return
+        # A Scene from before the report must not be taken for one after it.
+        self._read_scene()
         self._follower.report(result.id, status, result.message, self.now())
 
-    def _answer(self, instruction: str, plan_only: bool) -> tuple[Plan, Order | None]:
+    def _answer(self, instruction: str, plan_only: bool) -> tuple[Plan, str | None]:
         """Publishes exactly one Plan, whatever happens."""
-        order = None
+        job, started = None, time.monotonic()
         try:
             self._read_scene()
-            if plan_only:
+            if not self.active:
+                plan = Plan(Status.FAILED, "The planner node is not active.", instruction)
+            elif plan_only:
                 plan = self._follower.plan(instruction, self.now())
             else:
-                plan, order = self._follower.follow(instruction, self.now())
+                unable = _NO_ARM * (self.settings.execute and not self._arm.alive)
+                plan, job = self._follower.follow(instruction, self.now(), unable)
         except Exception as error:
             plan = Plan(Status.FAILED, f"Planning failed ({error!r}). Try again.", instruction)
+        self._publish(plan, plan_only)
+        self._seconds.append(time.monotonic() - started)
+        return plan, job
+
+    def _publish(self, plan: Plan, plan_only: bool) -> None:
         self._plans.publish(self._plan_message(plan, plan_only))
-        self.get_logger().info(f"{instruction[:200]!r}: {plan.status.value}: {plan.message}")
-        return plan, order
+        self._answers += 1
+        self.get_logger().info(f"{plan.instruction[:200]!r}: {plan.status.value}: {plan.message}")
 
     async def _execute(self, handle: Any) -> FollowInstruction.Result:
-        plan, order = self._answer(handle.request.instruction, handle.request.plan_only)
-        if order:
-            goal = self._goals[order.id] = _Goal(handle, Future(executor=self.executor))
+        plan, job = self._answer(handle.request.instruction, handle.request.plan_only)
+        if job:
+            goal = self._goals[job] = _Goal(handle, Future(executor=self.executor))
             self._feed_back(goal)
             plan = await goal.outcome
         if plan.ok:
@@ -167,40 +242,50 @@ class PlannerNode(BlocksNode):
         return FollowInstruction.Result(plan=self._plan_message(plan, handle.request.plan_only))
 
     def _watch(self) -> None:
-        self._answer_early_ones()
-        if self._moving:
+        if self._inbox:
+            self._wake.trigger()
+        if self._follower.feedback:
             self._read_scene()
             self._follower.tick(self.now())
-        for goal in list(self._goals.values()):
-            if goal.handle.is_cancel_requested:
-                self._follower.cancel("Its action was cancelled.")
-            else:
-                self._feed_back(goal)
+        self._cancel()
+        for goal in self._goals.values():
+            self._feed_back(goal)
+
+    def _on_cancel(self, handle: Any) -> CancelResponse:
+        # Acted on just after this returns, by when the goal counts as being cancelled.
+        self._cancelling.trigger()
+        return CancelResponse.ACCEPT
+
+    def _cancel(self) -> None:
+        if any(goal.handle.is_cancel_requested for goal in self._goals.values()):
+            self._follower.cancel("Its action was cancelled.")
 
     def _feed_back(self, goal: _Goal) -> None:
-        progress, message = self._follower.progress
-        goal.handle.publish_feedback(
-            FollowInstruction.Feedback(step=1, steps=1, progress=progress, message=message)
-        )
+        if feedback := self._follower.feedback:
+            goal.handle.publish_feedback(FollowInstruction.Feedback(**vars(feedback)))
 
     def _report(self) -> None:
         self._read_scene()
         trouble = self._follower.trouble(self.now())
-        self.diagnose("planning", WARN if trouble else OK, trouble or "ready")
+        trouble = trouble if self.active else "not active"
+        figures = {"device": str(self._planner.device), "answers": str(self._answers)}
+        figures |= latency_figures("an answer", self._seconds)
+        self.diagnose("planning", WARN if trouble else OK, trouble or "ready", figures)
 
     def _plan_message(self, plan: Plan, plan_only: bool) -> msg.Plan:
         return messages.plan_message(
             plan, self.get_clock().now().to_msg(), self.settings.tool_offset, plan_only
         )
 
-    def _header(self, order: Order) -> Header:
-        return Header(frame_id=order.frame_id, stamp=self.get_clock().now().to_msg())
+    def _header(self, frame_id: str) -> Header:
+        return Header(frame_id=frame_id, stamp=self.get_clock().now().to_msg())
 
 
 def _warm_up(planner: Planner) -> None:
     """torch's first pass is many times slower than the rest."""
     blocks = Block(1, "red", 0.04, (0, 0, 0.02)), Block(2, "blue", 0.04, (0.1, 0, 0.02))
-    planner.plan(Scene(blocks), "Put red on blue.")
+    for instruction in ("Put crimson on blue.", "Put red slightly left of blue."):
+        planner.plan(Scene(blocks), instruction)
 
 
 if __name__ == "__main__":

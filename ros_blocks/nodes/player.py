@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import itertools
 import threading
 import time
@@ -9,7 +10,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from std_msgs.msg import String
@@ -20,8 +20,10 @@ from ros_blocks.errors import InputError
 from ros_blocks.io.bags.bag import Bag
 from ros_blocks.io.bags.recording import find_roles
 from ros_blocks.io.bags.storage import Record
+from ros_blocks.io.files import parse_json
 from ros_blocks.nodes.base import EVERY_ONE, BlocksNode, run
 from ros_blocks.nodes.messages import header_of
+from ros_blocks.nodes.transforms import KEPT
 
 _KINDS = {
     "points": PointCloud2,
@@ -47,6 +49,8 @@ class PlayerNode(BlocksNode):
         self._loops = values.boolean(
             self._declare("loop", True, "Repeat the camera and TF."), "loop"
         )
+        added = self._declare("added", "[]", "JSON: seconds and text for further instructions.")
+        self._added = sorted(parse_json(str(added)))
         roles = find_roles(self._bag, self.settings)
         if ("depth_image" in roles.values()) != bool(self.settings.depth_image):
             topics = " ".join(
@@ -57,6 +61,7 @@ class PlayerNode(BlocksNode):
             raise InputError(f"to play {self._bag.path}, give {topics}, and no other camera topic")
         self._roles = roles
         self._outlets = {topic: self._publisher(topic, role) for topic, role in roles.items()}
+        self._speaker = self.create_publisher(String, "instruction", EVERY_ONE)
         simulated = self.get_parameter("use_sim_time").value
         self._clock_outlet = self.create_publisher(Clock, "/clock", 1) if simulated else None
         self._stopping = threading.Event()
@@ -70,11 +75,7 @@ class PlayerNode(BlocksNode):
 
     def _publisher(self, recorded: str, role: str) -> Any:
         if role == "tf" and recorded.endswith("static"):
-            return self.create_publisher(
-                TFMessage,
-                "/tf_static",
-                QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL),
-            )
+            return self.create_publisher(TFMessage, "/tf_static", KEPT)
         if role in ("tf", "instruction"):
             return self.create_publisher(_KINDS[role], "/tf" if role == "tf" else role, EVERY_ONE)
         return self.create_publisher(_KINDS[role], getattr(self.settings, role) or recorded, 2)
@@ -84,7 +85,7 @@ class PlayerNode(BlocksNode):
             self._outlets[topic]
             for topic, role in self._roles.items()
             if role in ("points", "depth_image", "instruction")
-        ]
+        ] + [self._speaker] * bool(self._added)
         while not all(outlet.get_subscription_count() for outlet in needed):
             if self._stopping.wait(0.1):
                 return
@@ -92,18 +93,32 @@ class PlayerNode(BlocksNode):
         try:
             self._pass(self._lead_in(), paced=False)
             # Each instruction is sent once, however often the camera repeats.
-            self._pass(self._bag.records(self._roles))
+            self._pass(self._with_added(self._bag.records(self._roles)))
             while self._loops and not self._stopping.wait(_BETWEEN_LOOPS):
                 self._pass(self._bag.records(self._without_instructions()))
         except InputError as error:
             self.get_logger().error(str(error))
+        # Lets the last messages leave before the node goes.
+        self._stopping.wait(0.5)
+        self.finished = not self._loops
+
+    def _with_added(self, records: Iterator[Record]) -> Iterator[Record]:
+        """An added instruction is a record with no topic, timed from the first cloud."""
+        for first in records:
+            yield first
+            if self._roles[first.topic] in ("points", "depth_image"):
+                added = (
+                    Record(first.time + round(seconds * 1e9), "", text.encode(errors="replace"))
+                    for seconds, text in self._added
+                )
+                yield from heapq.merge(records, added, key=lambda record: record.time)
 
     def _without_instructions(self) -> list[str]:
         return [topic for topic, role in self._roles.items() if role != "instruction"]
 
     def _lead_in(self) -> Iterator[Record]:
         """The bag's start, again and again, until perception has had time to find the table."""
-        if "instruction" not in self._roles.values():
+        if "instruction" not in self._roles.values() and not self._added:
             return
         start = list(itertools.islice(self._bag.records(self._without_instructions()), 50))
         firsts = list({record.topic: record for record in reversed(start)}.values())
@@ -125,7 +140,10 @@ class PlayerNode(BlocksNode):
             if self._stopping.is_set():
                 return
             self._tell_time(due)
-            self._outlets[record.topic].publish(self._bag.as_cdr(record))
+            if record.topic:
+                self._outlets[record.topic].publish(self._bag.as_cdr(record))
+            else:
+                self._speaker.publish(String(data=bytes(record.data).decode()))
 
     def _tell_time(self, seconds: float) -> None:
         if self._clock_outlet:

@@ -9,20 +9,45 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from ros_blocks.errors import InputError
+from ros_blocks.errors import BAD_INPUT, InputError
 from ros_blocks.nodes.environment import tuning
+from ros_blocks.settings import Settings
 
+RESPAWN_DELAY = 1.0
 _TIME_TO_STOP = 8.0
 
 
+def nodes_for(settings: Settings) -> list[str]:
+    settings.check_policy()
+    if settings.execute:
+        settings.check_can_drive()
+    return [
+        "perception",
+        "planner",
+        *["arm"] * settings.execute,
+        *["detector"] * bool(settings.detector),
+    ]
+
+
 class Stack:
-    def __init__(self) -> None:
+    def __init__(self, arguments: Sequence[str], output: IO[Any] | None) -> None:
+        self._arguments, self._output = arguments, output
         self.children: dict[str, subprocess.Popen[bytes]] = {}
+
+    def start(self, name: str) -> None:
+        self.children[name] = subprocess.Popen(
+            [sys.executable, "-m", f"ros_blocks.nodes.{name}", *self._arguments],
+            env=os.environ | tuning(os.environ),
+            stdout=self._output,
+            stderr=self._output,
+            # Otherwise Ctrl-C reaches a node that is still importing, which ends in a traceback.
+            start_new_session=True,
+        )
 
     def check(self) -> None:
         """Raises if a node has ended. It has given its reason by then."""
@@ -30,10 +55,16 @@ class Stack:
             if child.poll() is not None:
                 raise InputError(f"the {name} node ended with status {child.returncode}")
 
-    def wait(self) -> None:
+    def keep_running(self, note: Callable[[str], None]) -> None:
+        """Starts a node again when it ends, unless bad input has ended it."""
         while True:
-            self.check()
-            time.sleep(0.2)
+            time.sleep(RESPAWN_DELAY)
+            for name, child in self.children.items():
+                if child.poll() == BAD_INPUT:
+                    raise InputError(f"the {name} node could not start")
+                if child.returncode is not None:
+                    note(f"the {name} node ended with status {child.returncode}; starting it again")
+                    self.start(name)
 
     def stop(self) -> None:
         for child in self.children.values():
@@ -56,7 +87,6 @@ def running_stack(
     output: IO[Any] | None = None,
 ) -> Iterator[Stack]:
     """The nodes end with the block, however that ends."""
-    stack = Stack()
     handlers = {
         number: signal.signal(number, signal.default_int_handler)
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -78,17 +108,10 @@ def running_stack(
             str(file),
             *ros_arguments,
         ]
+        stack = Stack(arguments, output)
         try:
             for name in nodes:
-                stack.children[name] = subprocess.Popen(
-                    [sys.executable, "-m", f"ros_blocks.nodes.{name}", *arguments],
-                    env=os.environ | tuning(os.environ),
-                    stdout=output,
-                    stderr=output,
-                    # Otherwise Ctrl-C reaches a node that is still importing, which ends in a
-                    # traceback.
-                    start_new_session=True,
-                )
+                stack.start(name)
             yield stack
         finally:
             for number in handlers:

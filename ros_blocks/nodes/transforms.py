@@ -11,13 +11,24 @@ from rclpy.time import Time
 from tf2_msgs.msg import TFMessage
 
 from ros_blocks.io.shots import Lookup, add_transforms, pose_of_transform
+from ros_blocks.nodes.messages import header_of, tf_message
 from ros_blocks.world.pose import Pose
 from ros_blocks.world.transforms import MissingTransform, TransformBuffer
+
+KEPT = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 def listen(node: Node) -> Lookup:
     """The lookup never waits, and any thread may call it."""
-    return _tf2_lookup(node) if importlib.util.find_spec("tf2_ros") else _own_lookup(node)
+    if importlib.util.find_spec("tf2_ros"):
+        return _tf2_lookup(node)
+    return listen_into(TransformBuffer(), node)
+
+
+def publish_static(node: Node, parent: str, child: str, pose: Pose) -> None:
+    """For as long as the node lives."""
+    publisher = node.create_publisher(TFMessage, "/tf_static", KEPT)
+    publisher.publish(tf_message(header_of(parent, 0), child, pose))
 
 
 def _tf2_lookup(node: Node) -> Lookup:
@@ -36,18 +47,22 @@ def _tf2_lookup(node: Node) -> Lookup:
     return lookup
 
 
-def _own_lookup(node: Node) -> Lookup:
-    buffer, lock = TransformBuffer(), threading.Lock()
+def listen_into(buffer: TransformBuffer, node: Node) -> Lookup:
+    lock, last = threading.Lock(), 0
 
     def add(message: TFMessage, static: bool) -> None:
+        nonlocal last
+        last, before = node.get_clock().now().nanoseconds, last
         with lock:
+            # As tf2 does when a bag loops, since what it holds is now from the future.
+            if last < before:
+                buffer.forget_motion()
             add_transforms(buffer, message, static)
 
     def lookup(target: str, source: str, stamp: float) -> Pose:
         with lock:
             return buffer.lookup(target, source, stamp)
 
-    kept = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
     node.create_subscription(TFMessage, "/tf", lambda message: add(message, False), 100)
-    node.create_subscription(TFMessage, "/tf_static", lambda message: add(message, True), kept)
+    node.create_subscription(TFMessage, "/tf_static", lambda message: add(message, True), KEPT)
     return lookup

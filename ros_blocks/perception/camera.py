@@ -185,3 +185,22 @@ def eye_from_shadows(points: np.ndarray, outline: np.ndarray, origin: np.ndarray
         nearby = [guess for guess in eye + moves * step if guess[2] > 0.2]
         eye = max(nearby, key=lambda guess: shadow(guess).sum())
     return eye
+
+
+def image_cloud(cloud: Cloud) -> Cloud:
+    """The cloud itself if it is ordered, and otherwise as a camera at its origin would see it."""
+    sample = Sample.of(cloud, 20_000)
+    if cloud.ordered or len(sample.points) == 0:
+        return cloud
+    camera, points = made_up_camera(np.zeros(3), sample), cloud.points.reshape(-1, 3)
+    with np.errstate(invalid="ignore", over="ignore"):
+        kept = np.flatnonzero(is_point(points) & (points @ camera.forward > 0))
+    seen = points[kept] @ camera.projection[:, :3].T
+    columns, rows = (seen[:, :2] / seen[:, 2:]).clip(0, np.subtract(camera.shape[::-1], 1)).T
+    drawn, far_first = np.full(camera.shape, -1), np.argsort(-seen[:, 2])
+    drawn[rows[far_first].astype(int), columns[far_first].astype(int)] = kept[far_first]
+    distances, nearest = ndimage.distance_transform_edt(drawn < 0, return_indices=True)
+    drawn = drawn[tuple(nearest)]
+    colours = None if cloud.colours is None else cloud.colours.reshape(-1, 3)[drawn]
+    grid = np.where(distances[..., None] < 2, points[drawn], np.nan)
+    return Cloud(grid, colours, cloud.frame_id, cloud.stamp)

@@ -12,6 +12,7 @@ from ros_blocks.perception.colour_names import Light, Paint
 from ros_blocks.perception.cubes import cubes_in, find_cubes
 from ros_blocks.perception.glance import Glance
 from ros_blocks.perception.identity import identify
+from ros_blocks.perception.objects import ObjectWatch, with_objects
 from ros_blocks.perception.obstacles import boxes_of, obstacle_map
 from ros_blocks.perception.paint import is_masked, paint_of, table_paint
 from ros_blocks.perception.piles import Cube, rows_of
@@ -52,12 +53,26 @@ class Perception:
         self._tags = TagReader(self.settings.catalogue)
         self._tracker = Tracker()
         self._stillness = Stillness(self.settings.still_time)
+        self._objects = None
+        if self.settings.detector:
+            # Imported late, so that without a detector perception needs no torch.
+            from ros_blocks.perception.detector import Detector
+
+            self._objects = ObjectWatch(Detector(self.settings))
 
     def perceive(self, cloud: Cloud, pose: Pose | None = None) -> Scene:
         """`pose` is the cloud's frame in `target_frame`, if that is set and is another frame.
 
         Raises PerceptionError if the cloud gives no Scene. The next cloud may do so again.
         """
+        scene = self._cubes_in(cloud, pose)
+        if self._objects is None:
+            return scene
+        if self._objects.is_due(scene):
+            self._objects.look(scene, cloud, pose or Pose())
+        return with_objects(scene, self._objects.found)
+
+    def _cubes_in(self, cloud: Cloud, pose: Pose | None) -> Scene:
         frame_id = self._output_frame(cloud, pose)
         pose = pose or Pose()
         now = self._stillness.tick(cloud.stamp)

@@ -1,34 +1,28 @@
-"""NS-IF's object selector: p(block) = softmax(E(labels) E(name)ᵀ), and then the qualifiers."""
+"""NS-IF's object selector: p(o) = Σ p(step) · softmax(E(labels) E(argument)ᵀ)."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import torch
-from torch import Tensor
+from rapidfuzz.distance import OSA
+from scipy.special import softmax
 
-from ros_blocks.language.reader import Mention, Tag
-from ros_blocks.selection.names import embed, forms_of, is_slip_of
-from ros_blocks.world.plan import Refusal, Status
+from ros_blocks.language.names import ONE_WORD, forms_of, is_slip_of
+from ros_blocks.language.words import GENERIC_NOUNS, NUMBER_WORDS, split_words
+from ros_blocks.selection.embedding import SAME, NameEmbedding
 from ros_blocks.world.scene import NAMELESS, Block
 
-SHARPNESS = 50.0
-# The likeness at which "none of these" wins; a benchmark's best guess settles for less.
-ABSENT_BELOW, ABSENT_BELOW_WHEN_GUESSING = 0.72, 0.3
+Name = tuple[str, ...]
+_SHARPNESS = 80.0
+# Likenesses: a label spelt out beats a slip, which beats a synonym, which beats "none of these".
+_SLIP, _SYNONYM, _ABSENT = 0.88, 0.75, 0.7
 # Blocks at least this fraction as likely as the best one fit equally.
-RIVAL = 0.2
-
-# Each qualifier prefers the least of a measure, and cannot tell apart blocks within a margin.
-_MEASURES: dict[Tag, tuple[Callable[[Block], float], float]] = {
-    Tag.SMALL: (lambda block: block.size, 0.05),
-    Tag.LARGE: (lambda block: -block.size, 0.05),
-    Tag.LEFT: (lambda block: -block.position[1], 0.5),
-    Tag.RIGHT: (lambda block: block.position[1], 0.5),
-    Tag.NEAR: (lambda block: block.position[0], 0.5),
-    Tag.FAR: (lambda block: -block.position[0], 0.5),
-}
+_RIVAL = 0.1
+_REMEMBERED = 10_000
+_GENERIC_ENDING = re.compile("(?<=..)(block|cube|brick)$")
 
 
 def spoken_names(block: Block) -> tuple[str, ...]:
@@ -37,94 +31,95 @@ def spoken_names(block: Block) -> tuple[str, ...]:
 
 
 class ObjectSelector:
-    """Picks the block that a name means among those seen."""
+    """Scores what is seen against a name. Each thing seen comes as the labels it answers to."""
 
-    def __init__(self, device: torch.device) -> None:
-        self.device = device
+    def __init__(self, embedding: NameEmbedding) -> None:
+        self._embedding = embedding
+        self._vectors: dict[Name, np.ndarray] = {}
 
-    def probabilities(self, name: str, blocks: Sequence[Block], absent_below: float) -> Tensor:
-        """One for each block, and a last one for "none of these"."""
-        forms = [
-            (row, *form)
-            for row, block in enumerate(blocks)
-            for label in spoken_names(block)
-            for form in forms_of(label)
-        ]
-        scores = torch.zeros(len(blocks) + 1, device=self.device)
-        scores[-1] = absent_below
-        if forms:
-            vectors = self._tensor(np.stack([embed(form) for _, form, _ in forms]))
-            fit = [weight * (form == name or (is_slip_of(name, form))) for _, form, weight in forms]
-            likeness = (vectors @ self._tensor(embed(name))) * self._tensor(fit)
-            rows = self._tensor([row for row, _, _ in forms])
-            scores = scores.scatter_reduce(0, rows, likeness, "amax")
-        return (SHARPNESS * scores).softmax(0)
+    def probabilities(
+        self, names: Iterable[tuple[Name, float]], seen: Sequence[Sequence[str]], must: bool = False
+    ) -> np.ndarray:
+        """For each thing seen, and last for "none of these", which `must` rules out.
 
-    def select(self, mention: Mention, blocks: Sequence[Block]) -> Block:
-        """The one block meant. Refuses when there is none, or when several fit equally."""
-        named = self._named(mention, blocks, ABSENT_BELOW)
-        fitting = _qualified(named, mention, blocks)
-        if not fitting:
-            raise Refusal(Status.NOT_FOUND, f'No "{mention}" block is in view. {_list(blocks)}')
-        if len(fitting) > 1:
-            raise Refusal(
-                Status.AMBIGUOUS,
-                f'{len(fitting)} blocks fit "{mention}". {_how_to_settle(mention, fitting)}',
-            )
-        return fitting[0]
+        Each name comes with a weight, such as the chance that its step is under way.
+        """
+        total = np.zeros(len(seen) + 1)
+        for name, weight in names:
+            scores = [*self._likenesses(name, seen), -1 if must else _ABSENT]
+            total += weight * softmax(_SHARPNESS * np.array(scores))
+        return total
 
-    def guess(self, mention: Mention, blocks: Sequence[Block]) -> Block | None:
-        """The likeliest block, however close its rivals are."""
-        named = self._named(mention, blocks, ABSENT_BELOW_WHEN_GUESSING)
-        return next(iter(_qualified(named, mention, blocks) or named), None)
-
-    def _named(self, mention: Mention, blocks: Sequence[Block], absent_below: float) -> list[Block]:
-        *chances, absent = self.probabilities("".join(mention.name), blocks, absent_below).tolist()
+    def named(self, name: Name, blocks: Sequence[Block]) -> list[Block]:
+        """The blocks that fit best, and about equally. Empty if the thing is absent."""
+        *chances, absent = self.probabilities([(name, 1)], [spoken_names(b) for b in blocks])
         best = max(chances, default=0)
-        if best <= absent:
-            return []
-        ranked = sorted(zip(chances, blocks, strict=True), key=lambda pair: -pair[0])
-        return [block for chance, block in ranked if chance >= RIVAL * best]
+        fitting = [b for b, chance in zip(blocks, chances, strict=True) if chance >= _RIVAL * best]
+        return fitting if best > absent else []
 
-    def _tensor(self, data: object) -> Tensor:
-        return torch.as_tensor(data, device=self.device)
+    def guess(self, name: Name, blocks: Sequence[Block]) -> Block | None:
+        """For benchmarks: any block whose label is spelt at all like the name will do."""
+        spelt = "".join(name)
+
+        def likeness(block: Block) -> float:
+            forms = (form for label in spoken_names(block) for form, _ in forms_of(label))
+            return max((OSA.normalized_similarity(spelt, form) for form in forms), default=0)
+
+        near = [block for block in blocks if likeness(block) >= 0.6]
+        return next(iter(self.named(name, blocks)), None) or max(near, key=likeness, default=None)
+
+    def _likenesses(self, name: Name, seen: Sequence[Sequence[str]]) -> list[float]:
+        labels = {label for some in seen for label in some}
+        # "Block" may have been taken for part of the name, or be run together with it.
+        spellings = {"".join(name), _GENERIC_ENDING.sub("", "".join(name))}
+        scores = {
+            label: max(self._by_spelling(one, label) for one in spellings) for label in labels
+        }
+        # The encoder takes milliseconds, and no synonym would beat a spelling.
+        if not any(scores.values()):
+            pairs = {label: _differing(name, split_words(label)) for label in labels}
+            self._embed({words for pair in pairs.values() if pair for words in pair})
+            scores = {
+                label: self._by_meaning(*pair) if pair else 0 for label, pair in pairs.items()
+            }
+        return [max(scores[label] for label in some) for some in seen]
+
+    def _by_spelling(self, spelt: str, label: str) -> float:
+        best = 0.0
+        for form, fit in forms_of(label):
+            if spelt == form or (len(form) > 2 and spelt in (f"{form}s", f"{form}es")):
+                best = max(best, fit)
+            elif is_slip_of(spelt, form) and not self._is_another_word(spelt, form):
+                best = max(best, min(_SLIP * fit, ONE_WORD - 0.1))
+        return best
+
+    def _is_another_word(self, spelt: str, form: str) -> bool:
+        """ "Belt" is one letter from "bolt" and is no slip for it, whereas "bleu" is for "blue"."""
+        return self._embedding.base.is_a_word(spelt) and sorted(spelt) != sorted(form)
+
+    def _by_meaning(self, name: Name, label: Name) -> float:
+        cosine = float(self._vectors[name] @ self._vectors[label])
+        # Synonyms differ so little in likeness that two of them are rivals.
+        return _SYNONYM + 0.1 * (cosine - SAME) if cosine >= SAME else cosine * _ABSENT
+
+    def _embed(self, names: set[Name]) -> None:
+        if len(self._vectors) > _REMEMBERED:
+            self._vectors.clear()
+        if new := sorted(names - self._vectors.keys()):
+            with torch.inference_mode():
+                vectors = self._embedding(self._embedding.pretrained(new)).cpu().numpy()
+            self._vectors.update(zip(new, vectors, strict=True))
 
 
-def _least(blocks: Sequence[Block], qualifier: Tag) -> list[Block]:
-    measure, margin = _MEASURES[qualifier]
-    least = min(map(measure, blocks), default=0)
-    return [block for block in blocks if measure(block) <= least + margin * block.size]
-
-
-def _qualified(named: list[Block], mention: Mention, seen: Sequence[Block]) -> list[Block]:
-    # Size goes first: "the left small red one" is the leftmost of the small red ones.
-    for qualifier in sorted(mention.qualifiers, key=lambda tag: tag.value):
-        named = _least(named, qualifier)
-        if qualifier in (Tag.SMALL, Tag.LARGE):
-            # The only red block is not "the small red one" if it is among the largest in view.
-            opposite = _least(seen, Tag.LARGE if qualifier is Tag.SMALL else Tag.SMALL)
-            if len(opposite) < len(seen):
-                named = [block for block in named if block not in opposite]
-    return named
-
-
-def _list(blocks: Sequence[Block], at_most: int = 24) -> str:
-    names = list(Counter(block.name for block in blocks))
-    if not names:
-        return "No blocks are seen at all; check the camera and block_size."
-    return f"Name one of: {', '.join(names[:at_most])}{', ...' * (len(names) > at_most)}."
-
-
-def _how_to_settle(mention: Mention, blocks: Sequence[Block]) -> str:
-    labels = sorted({block.label for block in blocks})
-    if len(labels) == len(blocks):
-        return f"Say which: {' or '.join(labels)}."
-    settling: dict[int, Tag] = {}
-    for qualifier in _MEASURES:
-        left = _least(blocks, qualifier)
-        if len(left) == 1:
-            settling.setdefault(left[0].id, qualifier)
-    if not settling:
-        return "Move them apart, or take one off the table."
-    options = [f'"the {tag.name.lower()} {mention} block"' for tag in settling.values()]
-    return f"Say it again with {' or '.join(options)}."
+def _differing(name: Name, label: Name) -> tuple[Name, Name] | None:
+    """The words to compare by meaning. None where a number or a letter tells the two apart."""
+    label = tuple(word for word in label if word not in GENERIC_NOUNS) or label
+    only_name = tuple(word for word in name if word not in label)
+    only_label = tuple(word for word in label if word not in name)
+    exact = (len(w) < 2 or not w.isalpha() or w in NUMBER_WORDS for w in only_name + only_label)
+    if not name or not label or any(exact):
+        return None
+    # "Left motor" and "right motor" are alike as wholes, and are different things.
+    return (
+        (only_name[:12], only_label[:12]) if only_name and only_label else (name[:12], label[:12])
+    )

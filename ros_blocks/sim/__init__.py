@@ -1,1 +1,1 @@
-"""A simulated depth camera, for tests with exact answers and for the demo."""
+"""Simulation: a ray-cast camera for tests with exact answers, and a robot in MuJoCo."""

@@ -76,11 +76,11 @@ class SimulatedCamera:
         rng = np.random.default_rng(seed)
         depth = np.where(depth < _RANGE, depth + rng.normal(0, self.noise, depth.shape), np.nan)
         colours = (colours + rng.normal(0, 2, colours.shape)).clip(0, 255).astype(np.uint8)
-        return Cloud(self._rays() * depth[..., None], colours, "camera", stamp)
+        return Cloud(self.rays() * depth[..., None], colours, "camera", stamp)
 
     def render(self, solids: Sequence[Solid]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each pixel's exact depth and colour, and the index of the solid it shows, or -1."""
-        rays = self._rays() @ self.pose.rotation.as_matrix().T
+        rays = self.rays() @ self.pose.rotation.as_matrix().T
         depth = np.full(rays.shape[:2], np.inf)
         colours = np.zeros(rays.shape)
         shown = np.full(depth.shape, -1)
@@ -98,7 +98,7 @@ class SimulatedCamera:
             shown[window][nearer] = index
         return depth, colours, shown
 
-    def _rays(self) -> np.ndarray:
+    def rays(self) -> np.ndarray:
         rows, columns = np.indices((self.height, self.width))
         across, down = columns - (self.width - 1) / 2, rows - (self.height - 1) / 2
         return np.dstack(

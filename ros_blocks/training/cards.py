@@ -11,11 +11,14 @@ from ros_blocks.io.files import write_whole
 from ros_blocks.models import save_weights
 from ros_blocks.training.recipe import Run
 
-_CREDIT = """The Blocks corpus is by Bisk, Yuret and Marcu (2016) and
+_CREDITS = {
+    "Blocks": """The Blocks corpus is by Bisk, Yuret and Marcu (2016) and
 Bisk, Shih, Choi and Marcu (2018), and its sentences were written by crowd workers.
 Names in it were marked by rule, and the dev scores use those marks.
-Any generated sentences come from model-written phrases.
-"""
+""",
+    "ALFRED": "ALFRED is by Shridhar et al. (2020), and was worded by crowd workers.\n",
+    "generated": "Any generated sentences come from model-written phrases.\n",
+}
 
 
 def publish(
@@ -26,11 +29,12 @@ def publish(
         "Command": f"`{run.command}`",
         "Data": data,
         "Seed": run.recipe.seed,
-        "Parameters": f"{sum(parameter.numel() for parameter in model.parameters()):,}",
+        "Parameters": f"{sum(parameter.numel() for parameter in model.state_dict().values()):,}",
         "Scores": scores,
     }
     table = "".join(f"| {name} | {_cell(str(value))} |\n" for name, value in rows.items())
-    card = f"# {run.model}.safetensors\n\n| | |\n|---|---|\n{table}\n{_CREDIT}"
+    credit = "".join(text for source, text in _CREDITS.items() if source in data)
+    card = f"# {run.model}.safetensors\n\n| | |\n|---|---|\n{table}\n{credit}"
     write_whole(run.out / f"{run.model}.md", card.encode(errors="replace"))
 
 

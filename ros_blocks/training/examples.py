@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ros_blocks.language.reader import Tag
 from ros_blocks.placement.inputs import Question
 from ros_blocks.world.pose import Vector
 from ros_blocks.world.scene import Block, Scene
@@ -28,7 +27,6 @@ class Name:
 
     label: str
     words: tuple[str, ...]
-    qualifiers: tuple[tuple[str, Tag], ...] = ()
 
 
 Sentence = tuple[str | Name, ...]

@@ -42,6 +42,8 @@ class Course(Generic[Network, Item]):
     """Differs between runs that must not share a checkpoint."""
     plain_adam: bool = False
     """No orthogonalised steps and no weight decay."""
+    warm_up: float = 0.02
+    """The share of the course over which the rate rises."""
 
 
 def batches_by_length(
@@ -74,7 +76,7 @@ def fit(network: Network, course: Course[Network, Item], checkpoint: Path) -> Ne
         for index, batch in enumerate(tqdm(batches, title, leave=False, disable=None)):
             done = (epoch + (index + 1) / len(batches)) / course.epochs
             for group in optimiser.param_groups:
-                group["lr"] = course.learning_rate * _schedule(done)
+                group["lr"] = course.learning_rate * _schedule(done, course.warm_up)
             loss = course.loss(network, batch, done)
             optimiser.zero_grad()
             loss.backward()
@@ -84,7 +86,8 @@ def fit(network: Network, course: Course[Network, Item], checkpoint: Path) -> Ne
             steps = epoch * len(batches) + index
             with torch.no_grad():
                 for mean, latest in zip(averaged.parameters(), network.parameters(), strict=True):
-                    mean.lerp_(latest, max(0.001, 10 / (steps + 10)))
+                    if latest.requires_grad:
+                        mean.lerp_(latest, max(0.001, 10 / (steps + 10)))
         for kept, buffer in zip(averaged.buffers(), network.buffers(), strict=True):
             kept.copy_(buffer)
         state.save(checkpoint, epoch + 1)
@@ -94,9 +97,9 @@ def fit(network: Network, course: Course[Network, Item], checkpoint: Path) -> Ne
     return averaged
 
 
-def _schedule(done: float) -> float:
-    """A short warm-up, then a cosine down to a twentieth."""
-    return min(1.0, done / 0.02) * (0.05 + 0.95 * (1 + math.cos(math.pi * done)) / 2)
+def _schedule(done: float, warm_up: float) -> float:
+    """A warm-up, then a cosine down to a twentieth."""
+    return min(1.0, done / warm_up) * (0.05 + 0.95 * (1 + math.cos(math.pi * done)) / 2)
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ros_blocks.language.names import exact_spans, forms_of, is_slip_of
 from ros_blocks.language.words import GENERIC_NOUNS, NUMBER_WORDS, split_words
-from ros_blocks.selection.names import exact_spans, forms_of, is_slip_of
 from ros_blocks.training.examples import Example, Name, Sentence
 
 _COUNTED = frozenset(

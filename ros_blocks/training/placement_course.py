@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -50,17 +50,30 @@ def train_placement(corpus: Corpus, run: Run, device: torch.device) -> str:
         chosen = [*stacking, *rng.sample(flat, len(flat) // 2), *generated(rng)]
         return [varied(lesson, rng) for lesson in chosen]
 
+    sentences = (lesson.question.words for lesson in human + generated(random.Random(0)))
+    vocabulary = sorted({*vocabulary_of(sentences, at_least=3), BLOCK_WORD})
+    return train_ensemble(corpus, vocabulary, lessons, dev, run, device)
+
+
+def train_ensemble(
+    corpus: Corpus,
+    vocabulary: list[str],
+    lessons: Callable[[random.Random], list[Lesson]],
+    dev: Mapping[str, Sequence[Lesson]],
+    run: Run,
+    device: torch.device,
+) -> str:
+    """Trains new networks on each epoch's `lessons`, and calibrates and scores them on `dev`."""
+
     def outcomes(networks: Sequence[OperationBasisNetwork]) -> dict[str, Outcomes]:
         return {version: _outcomes(networks, some) for version, some in dev.items()}
 
-    sentences = (lesson.question.words for lesson in human + generated(random.Random(0)))
-    vocabulary = sorted({*vocabulary_of(sentences, at_least=3), BLOCK_WORD})
     model = PlacementModel(vocabulary, members=run.recipe.members).to(device)
     for member, network in enumerate(model.networks):
         torch.manual_seed(run.recipe.seed + member)
         network.load_state_dict(OperationBasisNetwork(vocabulary).state_dict())
     _fit_members(
-        model, run, lessons, lambda nets: summary(outcomes(nets)), (len(human), vocabulary)
+        model, run, lessons, lambda nets: summary(outcomes(nets)), (len(corpus.train), vocabulary)
     )
     results = outcomes(model.networks)
     calibrate(model.calibration, list(results.values()))

@@ -18,6 +18,7 @@ _RANGES = {
     "seed": (0, 1_000_000),
     "members": (1, 16),
     "batch_size": (1, 4096),
+    "adapter_rank": (0, 256),
     "limit": (1, values.LARGEST_NUMBER),
 }
 
@@ -32,12 +33,22 @@ class Recipe:
     """Networks in the default model's ensemble."""
     limit: int | None = None
     """Uses only this many sentences of each file, for a quick trial."""
+    warm_up: float | None = None
+    """For understanding: the share of the steps over which the learning rate rises."""
+    adapter_rank: int | None = None
+    """For understanding: 0 tunes the whole base, in place of adapters."""
+    alfred_only: bool | None = None
+    """For understanding: an epoch is all of ALFRED's steps and nothing else, as in NS-IF."""
 
     def changed(self, changes: Mapping[str, Any]) -> Recipe:
         checked: dict[str, Any] = {}
         for name, value in changes.items():
             if name == "learning_rate":
                 checked[name] = values.within(value, name, 1e-7, 1)
+            elif name == "warm_up":
+                checked[name] = values.within(value, name, 0.001, 1)
+            elif name == "alfred_only":
+                checked[name] = values.boolean(value, name)
             elif name in _RANGES:
                 checked[name] = int(
                     values.within(values.whole_number(value, name), name, *_RANGES[name])
@@ -66,7 +77,10 @@ class Run:
             if value is not None
         ]
         source = f"--examples {shlex.quote(self.examples.name)}" if self.examples else "--data DATA"
-        return f"ros-blocks train {self.model} {source} --out OUT {' '.join(flags)}"
+        needs_data = not self.model.startswith(("names", "policy"))
+        return " ".join(
+            ["ros-blocks train", self.model, *[source] * needs_data, "--out OUT", *flags]
+        )
 
     def checkpoint(self, name: str) -> Path:
         with naming(self.out):

@@ -18,19 +18,19 @@ from ros_blocks.placement.inputs import BLOCK_WORD, UNLINKED
 from ros_blocks.training.examples import Lesson
 
 
-def _both_ways(*pairs: str) -> dict[str, str]:
+def both_ways(*pairs: str) -> dict[str, str]:
     words = [pair.split("/") for pair in pairs]
     return dict(words) | {b: a for a, b in words}
 
 
-_TURNS = _both_ways("clockwise/counterclockwise") | {"anticlockwise": "clockwise"}
-_SIDEWAYS = _both_ways("left/right", "east/west") | _TURNS
+_TURNS = both_ways("clockwise/counterclockwise") | {"anticlockwise": "clockwise"}
+_SIDEWAYS = both_ways("left/right", "east/west") | _TURNS
 _SIDEWAYS_WORD = re.compile(r"(?:counter|anti)?clockwise|left|right|(?<!l)east|(?<!lo)west")
-_DEPTHWAYS = _TURNS | _both_ways(
+_DEPTHWAYS = _TURNS | both_ways(
     "north/south", "northeast/southeast", "northwest/southwest", "front/back", "behind/in front of"
 )
 # On a flat structure these too mean away from the speaker and towards them.
-_UPWARDS = dict.fromkeys(("under", "underneath", "beneath"), "above") | _both_ways(
+_UPWARDS = dict.fromkeys(("under", "underneath", "beneath"), "above") | both_ways(
     "top/bottom", "above/below", "up/down", "upper/lower", "upward/downward", "upwards/downwards"
 )
 _SHAPES = r"(counter|anti) clock|upright|\b(o clock|[lcjsztuv] shape|logo (is|faces)|facing|yellow)"
@@ -78,13 +78,13 @@ def varied(lesson: Lesson, rng: random.Random) -> Lesson:
 
 def mirrored(lesson: Lesson, rng: random.Random) -> Lesson:
     """Each mirror that the sentence allows is applied half of the time."""
-    for mirror in (_mirrored_sideways, _mirrored_in_depth, _transposed):
+    for mirror in (mirrored_sideways, _mirrored_in_depth, _transposed):
         if rng.random() < 0.5:
             lesson = mirror(lesson)
     return lesson
 
 
-def _with_blocks(lesson: Lesson, order: list[int], signs: list[int]) -> Lesson:
+def with_axes(lesson: Lesson, order: list[int], signs: list[int]) -> Lesson:
     """Takes x, y, z and yaw in another order, and with other signs."""
     x, y, z, yaw = signs
     blocks = lesson.question.blocks[:, [*order, 2, 3, 4]] * np.array([x, y, z, 1, yaw], np.float32)
@@ -95,12 +95,12 @@ def _with_blocks(lesson: Lesson, order: list[int], signs: list[int]) -> Lesson:
     )
 
 
-def _mirrored_sideways(lesson: Lesson) -> Lesson:
+def mirrored_sideways(lesson: Lesson) -> Lesson:
     words = lesson.question.words
     if _NO_SIDEWAYS_MIRROR.search(" ".join(words)):
         return lesson
     words = tuple(_SIDEWAYS_WORD.sub(lambda side: _SIDEWAYS[side[0]], word) for word in words)
-    return _with_blocks(
+    return with_axes(
         replace(lesson, question=replace(lesson.question, words=words)), [0, 1], [1, -1, 1, -1]
     )
 
@@ -122,7 +122,7 @@ def _mirrored_in_depth(lesson: Lesson) -> Lesson:
         row for word, row in zip(question.words, question.links, strict=True) if word == BLOCK_WORD
     )
     links = tuple(next(rows) if word == BLOCK_WORD else UNLINKED for word in words)
-    return _with_blocks(
+    return with_axes(
         replace(lesson, question=replace(question, words=words, links=links)),
         [0, 1],
         [-1, 1, 1, -1],
@@ -144,7 +144,7 @@ def _transposed(lesson: Lesson) -> Lesson:
     )
     if directed or (_UPWARDS.keys() | _DEPTHWAYS.keys()) & set(rest.split()):
         return lesson
-    return _with_blocks(lesson, [1, 0], [1, 1, 1, -1])
+    return with_axes(lesson, [1, 0], [1, 1, 1, -1])
 
 
 def reshuffled(lesson: Lesson, seeds: random.Random) -> Lesson:

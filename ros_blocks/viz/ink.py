@@ -11,6 +11,7 @@ import numpy as np
 
 Colour = tuple[int, int, int]
 PAPER, TABLE, INK = (255, 255, 255), (232, 230, 224), (35, 35, 35)
+OBJECT_COLOURS = (0, 158, 150), (213, 94, 0), (86, 140, 233), (204, 121, 167), (170, 150, 0)
 
 
 def write(

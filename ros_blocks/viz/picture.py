@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -12,15 +13,18 @@ import cv2
 import numpy as np
 
 from ros_blocks.errors import InputError
-from ros_blocks.io.files import write_whole
-from ros_blocks.viz.ink import INK, PAPER, TABLE, Colour, arrow, write
+from ros_blocks.io.files import check_writable, write_whole
+from ros_blocks.viz.ink import INK, OBJECT_COLOURS, PAPER, TABLE, Colour, arrow, write
 from ros_blocks.world.colours import COLOURS, colour_of
 from ros_blocks.world.footprint import axes_of
+from ros_blocks.world.objects import SceneObject
+from ros_blocks.world.picking import box_of
 from ros_blocks.world.plan import Plan
 from ros_blocks.world.scene import Block, Obstacle, Scene
 
 WIDTH, HEIGHT, _CAPTION, _MARGIN = 720, 480, 84, 28
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")
+_INSET = 160
 _OBSTACLE, _ATTENTION = (190, 192, 200), (205, 70, 30)
 # Perception marks a drop off the table as an obstacle lower than this, in metres.
 _DROP = 0.00801
@@ -49,7 +53,7 @@ class _Canvas:
             )
 
     def box(self, thing: Block | Obstacle, colour: Colour, ghost: bool = False) -> None:
-        corners = _corners(thing)
+        corners = corners_of(thing)
         faces = [(corners[[k, (k + 1) % 4, (k + 1) % 4 + 4, k + 4]], 0.72) for k in range(4)]
         for face, shade in [*faces, (corners[4:], 1.0)]:
             if (face.mean(0) - thing.position) @ _TOWARDS_EYE > 1e-9:
@@ -67,19 +71,22 @@ def draw(
 
     `attention` holds a share for some block ids, and each of those gets a ring.
     """
+    boxes = list(map(box_of, scene.objects))
     moves = [
         (block, move) for move in (plan.moves if plan else ()) if (block := scene.block(move.block))
     ]
     ghosts = [replace(block, position=move.to, yaw=move.yaw) for block, move in moves]
     outline = np.array(scene.outline) if scene.outline else _SQUARE * scene.extent()
     table = np.column_stack([outline, np.zeros(len(outline))])
-    canvas = _fitted(np.vstack([table, *map(_corners, [*scene.blocks, *ghosts])]))
+    things: list[Block | Obstacle] = [*scene.blocks, *ghosts, *boxes]
+    canvas = _fitted(np.vstack([table, *map(corners_of, things)]))
     canvas.polygon(table, TABLE, None)
     # Obstacles go first and lie flat, since an arm drawn at its height would hide the blocks.
     for obstacle in scene.obstacles:
         canvas.polygon(
-            _corners(obstacle)[:4] * (1, 1, 0), PAPER if obstacle.top < _DROP else _OBSTACLE, None
+            corners_of(obstacle)[:4] * (1, 1, 0), PAPER if obstacle.top < _DROP else _OBSTACLE, None
         )
+    _objects(canvas, scene, plan.selected if plan else None)
     for block in sorted(scene.blocks, key=lambda b: (round(b.bottom / b.size), -b.position[0])):
         canvas.box(block, colour_of(block.label))
     lowest = [b for b in scene.blocks if b.bottom < b.size / 2 and len(scene.blocks) <= 24]
@@ -121,11 +128,10 @@ def check_picture_path(path: Path) -> None:
         raise InputError(
             f"cannot write {path}: a picture's name must end in {' or '.join(PICTURE_SUFFIXES)}"
         )
-    if not path.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+    check_writable(path)
 
 
-def _corners(thing: Block | Obstacle) -> np.ndarray:
+def corners_of(thing: Block | Obstacle) -> np.ndarray:
     """The four lower corners, then the four upper."""
     size = np.broadcast_to(thing.size, 3)
     plan = _SQUARE * size[:2] @ axes_of(thing.yaw)
@@ -150,6 +156,19 @@ def _arrow(canvas: _Canvas, block: Block, ghost: Block) -> None:
     arrow(canvas.image, canvas.pixels(arc), INK, thickness=2, head=9)
 
 
+def _objects(canvas: _Canvas, scene: Scene, selected: SceneObject | None) -> None:
+    """Each one's box, and in the corner their masks as the camera has them."""
+    inset = np.full((_INSET * 3 // 4, _INSET, 3), TABLE, np.uint8)
+    for thing, colour in zip(scene.objects, itertools.cycle(OBJECT_COLOURS)):
+        canvas.box(box_of(thing), colour, ghost=thing != selected)
+        top = canvas.pixels((*thing.position[:2], thing.top)).tolist()
+        write(canvas.image, f"{thing.label[:16]} {thing.score:.2f}", top, 0.45, centred=True)
+        if thing.mask.height * thing.mask.width:
+            inset[cv2.resize(np.uint8(thing.mask.pixels()), inset.shape[1::-1]) > 0] = colour
+    if scene.objects:
+        canvas.image[-len(inset) :, -_INSET:] = inset
+
+
 def _ring(canvas: _Canvas, block: Block, share: float) -> None:
     x, y = canvas.pixels(block.position).tolist()
     radius = round(block.size * canvas.scale)
@@ -166,5 +185,7 @@ def _caption(scene: Scene, plan: Plan | None) -> list[str]:
     return [
         line
         for text in texts
-        for line in textwrap.wrap(text[:400], 78, max_lines=2, placeholder=" ...")
+        for line in textwrap.wrap(
+            text[:400], 60 if scene.objects else 78, max_lines=2, placeholder=" ..."
+        )
     ]

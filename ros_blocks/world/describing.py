@@ -4,28 +4,44 @@ from __future__ import annotations
 
 import itertools
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from ros_blocks.world.feasibility import resting_on
+from ros_blocks.world.picking import stand_in
+from ros_blocks.world.plan import Move
 from ros_blocks.world.scene import Block, Scene
 
 _NEIGHBOURS = 3
 
 
-def describe_move(scene: Scene, moved: Block) -> str:
-    """`moved` is a block of the scene, at its new pose."""
+def describe_move(scene: Scene, move: Move) -> str:
+    (block,) = (block for block in scene.blocks if block.id == move.block)
+    way = "clockwise" if move.whole_turn < 0 else "counter-clockwise"
+    turn = f"turned {abs(math.degrees(move.whole_turn)):.3g} degrees {way}"
+    if math.dist(move.start, move.to) < 1e-5:
+        return f"{block.name} {turn}"
+    place = _describe_place(scene, replace(block, position=move.to, yaw=move.yaw))
+    return f"{place}, {turn}" if move.turn else place
+
+
+def _describe_place(scene: Scene, moved: Block) -> str:
     others = [block for block in scene.blocks if block.id != moved.id]
     supports = resting_on(moved, others)
     if supports:
         return f"{moved.name} onto {' and '.join(support.name for support in supports)}"
+    others += map(stand_in, scene.objects)
     others.sort(key=lambda block: math.dist(block.position, moved.position))
     for first, second in itertools.combinations(others[:_NEIGHBOURS], 2):
         middle = np.add(first.position[:2], second.position[:2]) / 2
         if math.dist(middle, moved.position[:2]) < 0.3 * moved.size:
             return f"{moved.name} between {first.name} and {second.name}"
     nearest = next(iter(others), None)
-    if nearest is None or math.dist(nearest.position, moved.position) > 4.5 * moved.size:
+    if (
+        nearest is None
+        or math.dist(nearest.position, moved.position) > 4 * moved.size + nearest.size / 2
+    ):
         return f"{moved.name} to x {moved.position[0]:.3f} m, y {moved.position[1]:.3f} m"
     away, left = (moved.position[axis] - nearest.position[axis] for axis in (0, 1))
     sides = []

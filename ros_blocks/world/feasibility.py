@@ -22,7 +22,7 @@ _BALANCE_MARGIN = 0.1
 # A support lower than the highest by more than this carries nothing.
 _LEVEL_SUPPORTS = 0.08
 # In metres. What hangs higher than this over a block, as a resting arm does, is not in the way.
-_HAND_ROOM = 0.15
+HAND_ROOM = 0.15
 
 
 def _directions(count: int) -> np.ndarray:
@@ -65,12 +65,16 @@ def check_seen(scene: Scene, block: Block) -> None:
         )
 
 
-def settle(scene: Scene, wanted: Block, clearance: float) -> Block:
+def settle(
+    scene: Scene, wanted: Block, clearance: float, exact: bool = False, fixed_yaw: bool = False
+) -> Block:
     """The block at the nearest pose that is on the table, free and supported.
 
     `wanted` is a block of the scene at the pose that was asked for. It keeps its level and its
-    main support, and shifts by at most half its size.
+    main support, and shifts by at most half its size. An `exact` one neither shifts nor turns,
+    and may touch its neighbours.
     """
+    clearance = -1e-6 if exact else clearance
     others = [
         block
         for block in scene.blocks
@@ -88,7 +92,9 @@ def settle(scene: Scene, wanted: Block, clearance: float) -> Block:
     footprints = Footprints.of(in_the_way)
     nudged = np.array(wanted.position[:2]) + _NUDGES * wanted.size
     # One of the smallest corrections nearly always does, so those are tried by themselves.
-    for yaw, places in itertools.product(_yaws_to_try(wanted, others), np.split(nudged, [160])):
+    batches = [nudged[:1]] if exact else np.split(nudged, [160])
+    yaws = [wanted.yaw] if exact or fixed_yaw else _yaws_to_try(wanted, others)
+    for yaw, places in itertools.product(yaws, batches):
         inside = _on_table(scene, places, wanted.size, yaw)
         free = (footprints.gaps(places, wanted.size, yaw) >= clearance - 1e-9).all(1)
         allowed = places[inside & free]
@@ -109,7 +115,7 @@ def resting_on(block: Block, others: list[Block]) -> list[Block]:
 
 
 def _looms(obstacle: Obstacle, floor: float, top: float) -> bool:
-    return obstacle.top > floor and obstacle.top - obstacle.size[2] < top + _HAND_ROOM
+    return obstacle.top > floor and obstacle.bottom < top + HAND_ROOM
 
 
 def _supports(wanted: Block, others: list[Block]) -> list[Block]:

@@ -52,16 +52,17 @@ class Footprints:
             axes_of([thing.yaw for thing in things]),
         )
 
-    def gaps(self, centres: ArrayLike, size: float, yaw: float) -> np.ndarray:
-        """(K, M) from a square at each of K centres to each footprint. Negative is overlap.
+    def gaps(self, centres: ArrayLike, size: ArrayLike, yaw: float) -> np.ndarray:
+        """(K, M) from a rectangle at each of K centres to each footprint. Negative is overlap.
 
+        `size` is its extent along its own x and y, or one number for a square.
         This is the widest gap along any of their four axes, which never overstates the distance.
         """
-        own = axes_of(yaw)
+        own, half = axes_of(yaw), np.broadcast_to(size, 2) / 2
         offsets = np.asarray(centres)[:, None, :2] - self.centres
         alignment = np.abs(self.axes @ own.T)
-        along_own = np.abs(offsets @ own.T) - size / 2 - (alignment * self.halves[..., None]).sum(1)
-        along_theirs = self._distances(offsets) - self.halves - alignment.sum(2) * size / 2
+        along_own = np.abs(offsets @ own.T) - half - (alignment * self.halves[..., None]).sum(1)
+        along_theirs = self._distances(offsets) - self.halves - alignment @ half
         return np.maximum(along_own.max(2), along_theirs.max(2))
 
     def hold(self, points: np.ndarray) -> np.ndarray:

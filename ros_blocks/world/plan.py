@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any
 
-from ros_blocks.world.pose import Pose, Vector, rounded
+from ros_blocks.world.objects import SceneObject
+from ros_blocks.world.pose import Pose, Vector, cube_yaw, rounded
 
 PLAN_FORMAT = 1
 
@@ -33,6 +34,17 @@ class Refusal(Exception):
 
 
 @dataclass(frozen=True)
+class Handling:
+    """The tool's yaw at both ends of a move, and its heights, in the table frame."""
+
+    grasp: float
+    release: float
+    carry: float
+    travel: float
+    """Above everything on the table, for coming and going."""
+
+
+@dataclass(frozen=True)
 class Move:
     """One block's centre and yaw, before and after, in the table frame."""
 
@@ -42,6 +54,16 @@ class Move:
     yaw: float
     confidence: float
     start_yaw: float = 0.0
+    turn: float | None = None
+    """A turn that was asked for, and is made in full even if a cube then looks the same."""
+    handling: Handling | None = None
+    only_picks: bool = False
+    """It lifts an everyday object to `to`, and holds it there. `start` is where it is grasped."""
+
+    @property
+    def whole_turn(self) -> float:
+        """By how much the block turns. Unless it is told otherwise, that is the shortest way."""
+        return cube_yaw(self.yaw - self.start_yaw) if self.turn is None else self.turn
 
     def to_json(self) -> dict[str, Any]:
         start_yaw, yaw, confidence = rounded((self.start_yaw, self.yaw, self.confidence))
@@ -52,6 +74,7 @@ class Move:
             "to": rounded(self.to),
             "yaw": yaw,
             "confidence": confidence,
+            **({"only_picks": True} if self.only_picks else {}),
         }
 
 
@@ -65,6 +88,8 @@ class Plan:
     moves: tuple[Move, ...] = ()
     frame_id: str = ""
     table: Pose = field(default_factory=Pose)
+    selected: SceneObject | None = None
+    """The object that was to be picked up, even if it cannot be."""
 
     @property
     def ok(self) -> bool:
@@ -82,4 +107,5 @@ class Plan:
             "frame_id": self.frame_id,
             "table": self.table.to_json(),
             "moves": [move.to_json() for move in self.moves],
+            **({"selected": self.selected.to_json()} if self.selected else {}),
         }

@@ -46,6 +46,11 @@ class Pose:
         return cls(vector(position), (x, y, z, w))
 
     @property
+    def is_valid(self) -> bool:
+        """Finite, with a unit quaternion."""
+        return abs(math.hypot(*self.orientation) - 1) < 0.05 and math.hypot(*self.position) < 1e9
+
+    @property
     def rotation(self) -> Rotation:
         return Rotation.from_quat(self.orientation)
 

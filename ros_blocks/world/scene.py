@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ros_blocks import values
 from ros_blocks.errors import InputError
-from ros_blocks.world.pose import Pose, Vector, rounded
+from ros_blocks.world.objects import SceneObject
+from ros_blocks.world.pose import Pose, Vector, rounded, vector
 
 SCENE_FORMAT = 1
 NAMELESS = "block"
@@ -82,6 +83,10 @@ class Obstacle:
     def top(self) -> float:
         return self.position[2] + self.size[2] / 2
 
+    @property
+    def bottom(self) -> float:
+        return self.position[2] - self.size[2] / 2
+
     def to_json(self) -> dict[str, Any]:
         return {"position": rounded(self.position), "size": rounded(self.size), "yaw": self.yaw}
 
@@ -121,6 +126,8 @@ class Scene:
     """Nothing on the table has moved lately."""
     estimated_sizes: tuple[float, ...] = ()
     """The cubes' edges as perception estimated them, if it was given none."""
+    objects: tuple[SceneObject, ...] = ()
+    """What a detector found, if one is set."""
 
     def extent(self) -> tuple[float, float]:
         """The workspace; where none is given, a square with room around the blocks."""
@@ -144,6 +151,29 @@ class Scene:
     def block(self, block_id: int) -> Block | None:
         return next((block for block in self.blocks if block.id == block_id), None)
 
+    def in_table(self, table: Pose) -> Scene:
+        """What stands on it, in another table frame, such as one that was found earlier."""
+        if table == self.table:
+            return self
+        change = table.inverse() @ self.table
+        turn = float(change.rotation.as_rotvec()[2])
+
+        def carried(thing: Any) -> Any:
+            return replace(
+                thing, position=vector(change.apply(thing.position)), yaw=thing.yaw + turn
+            )
+
+        blocks, obstacles = tuple(map(carried, self.blocks)), tuple(map(carried, self.obstacles))
+        objects = tuple(map(carried, self.objects))
+        return replace(
+            self, table=table, blocks=blocks, obstacles=obstacles, objects=objects, outline=()
+        )
+
+    def with_block(self, changed: Block) -> Scene:
+        """With `changed` in place of the block that has its id."""
+        blocks = (changed if block.id == changed.id else block for block in self.blocks)
+        return replace(self, blocks=tuple(blocks))
+
     def to_json(self) -> dict[str, Any]:
         return {
             "format": SCENE_FORMAT,
@@ -156,6 +186,7 @@ class Scene:
             "blocks": [block.to_json() for block in self.blocks],
             "obstacles": [obstacle.to_json() for obstacle in self.obstacles],
             "outline": [rounded(corner) for corner in self.outline],
+            "objects": [thing.to_json() for thing in self.objects],
         }
 
     @classmethod
@@ -166,7 +197,12 @@ class Scene:
             Block.from_json(item, f"blocks[{index}]")
             for index, item in enumerate(values.items(fields["blocks"], "blocks"))
         )
-        for block_id, count in Counter(block.id for block in blocks).items():
+        objects = tuple(
+            SceneObject.from_json(item, f"objects[{index}]")
+            for index, item in enumerate(values.items(fields.get("objects", []), "objects"))
+        )
+        ids = [*(block.id for block in blocks), *(thing.id for thing in objects)]
+        for block_id, count in Counter(ids).items():
             if count > 1:
                 raise InputError(f"{count} blocks have the id {block_id}; ids must differ")
         workspace = None
@@ -179,6 +215,7 @@ class Scene:
             raise InputError("outline needs at least 3 corners")
         return cls(
             blocks=blocks,
+            objects=objects,
             frame_id=values.text(fields.get("frame_id", "table"), "frame_id"),
             table=Pose.from_json(fields["table"], "table") if "table" in fields else Pose(),
             workspace=workspace,

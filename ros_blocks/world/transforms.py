@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import bisect
-import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -56,8 +55,7 @@ class TransformBuffer:
     def add(self, parent: str, child: str, stamp: float, pose: Pose, static: bool) -> None:
         """Ignores a transform that is not one, as tf2 does."""
         parent, child = parent.lstrip("/"), child.lstrip("/")
-        valid = abs(math.hypot(*pose.orientation) - 1) < 0.05 and math.hypot(*pose.position) < 1e9
-        if not valid or parent == child:
+        if not pose.is_valid or parent == child:
             return
         link = self._links.get(child)
         if (
@@ -74,6 +72,9 @@ class TransformBuffer:
         expired = bisect.bisect_left(link.stamps, link.stamps[-1] - HISTORY)
         del link.stamps[:expired], link.poses[:expired]
 
+    def forget_motion(self) -> None:
+        self._links = {child: link for child, link in self._links.items() if link.static}
+
     def lookup(self, target: str, source: str, stamp: float) -> Pose:
         """The pose of `source` in `target`."""
         up, down = self._ancestry(source), self._ancestry(target)
@@ -85,6 +86,11 @@ class TransformBuffer:
             )
         source_in_shared = self._through(up[: up.index(shared)], stamp)
         return self._through(down[: down.index(shared)], stamp).inverse() @ source_in_shared
+
+    def root_of(self, frame: str, beneath: str) -> str:
+        """The topmost frame above `frame` that is not also above `beneath`, or is it."""
+        shared = self._ancestry(beneath)
+        return [frame, *(one for one in self._ancestry(frame) if one not in shared)][-1]
 
     def _ancestry(self, frame: str) -> list[str]:
         frames = [frame.lstrip("/")]

@@ -17,12 +17,11 @@ from ros_blocks.errors import InputError
 from ros_blocks.io.bags import mcap
 from ros_blocks.io.bags.ros1 import Ros1Storage
 from ros_blocks.io.bags.sqlite import SqliteStorage
-from ros_blocks.io.bags.storage import Record, Storage, Topic
+from ros_blocks.io.bags.storage import LARGEST_PIECE, Record, Storage, Topic, warn_of_damage
 from ros_blocks.io.files import naming
 
 BAG_SUFFIXES = (".db3", ".mcap", ".bag", ".zstd")
 _ZSTD = b"\x28\xb5\x2f\xfd"
-_LARGEST_MESSAGE = 1 << 30
 
 
 def is_bag(path: Path) -> bool:
@@ -36,7 +35,7 @@ class Bag:
         self.path = path
         self._scratch = tempfile.TemporaryDirectory(prefix="ros_blocks_")
         try:
-            self._storages = [self._open(file) for file in _files_of(path)]
+            self._storages = list(self._open_all(_files_of(path)))
         except BaseException:
             self._scratch.cleanup()
             raise
@@ -89,10 +88,22 @@ class Bag:
         topics = [f"{name} ({topic.type})" for name, topic in sorted(self.topics.items())]
         return f"its topics are {', '.join(topics)}" if topics else "it has no topics"
 
+    def _open_all(self, files: list[Path]) -> Iterator[Storage]:
+        """After a power loss, the last part of a split recording may hold nothing at all."""
+        for file in files:
+            try:
+                yield self._open(file)
+            except InputError as error:
+                if file is files[0] or file is not files[-1]:
+                    raise
+                warn_of_damage(self.path, error)
+
     def _open(self, path: Path) -> Storage:
         with naming(path):
             if _start_of(path).startswith(_ZSTD):
                 path = self._unpack_file(path)
+                if not path.stat().st_size:
+                    raise InputError("the compressed file is cut off before its first whole block")
             start = _start_of(path)
             if start.startswith(mcap.MAGIC):
                 return mcap.McapStorage(path)
@@ -110,7 +121,9 @@ class Bag:
             with zstandard.open(path) as source, unpacked.open("wb") as sink:
                 shutil.copyfileobj(source, sink)
         except zstandard.ZstdError as error:
-            raise InputError(f"the compressed file is damaged ({error})") from error
+            if not unpacked.stat().st_size:
+                raise InputError(f"the compressed file is damaged ({error})") from error
+            warn_of_damage(path, error)
         return unpacked
 
 
@@ -149,8 +162,8 @@ def _unpacked(data: bytes | memoryview) -> bytes | memoryview:
     if data[:4] != _ZSTD:
         return data
     try:
-        if zstandard.frame_content_size(data) > _LARGEST_MESSAGE:
+        if zstandard.frame_content_size(data) > LARGEST_PIECE:
             raise InputError("a compressed message claims to be over 1 GB")
-        return zstandard.decompress(data, _LARGEST_MESSAGE)
+        return zstandard.decompress(data, LARGEST_PIECE)
     except zstandard.ZstdError as error:
         raise InputError(f"a compressed message is damaged ({error})") from error

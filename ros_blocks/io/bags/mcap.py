@@ -9,7 +9,6 @@ from __future__ import annotations
 import heapq
 import itertools
 import struct
-import warnings
 import zlib
 from collections.abc import Collection, Iterator
 from io import BufferedReader
@@ -21,14 +20,13 @@ import numpy as np
 import zstandard
 
 from ros_blocks.errors import InputError
-from ros_blocks.io.bags.storage import DamagedBag, Record, Topic
+from ros_blocks.io.bags.storage import LARGEST_PIECE, Record, Topic, warn_of_damage
 
 MAGIC = b"\x89MCAP0\r\n"
 _FOOTER, _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK = 2, 3, 4, 5, 6
 _RECORD = struct.Struct("<BQ")
 _MESSAGE_HEAD = struct.Struct("<HIQQ")
 _CHUNK_HEAD = struct.Struct("<QQQI")
-_LARGEST_CHUNK = 1 << 30
 _DAMAGE = (struct.error, ValueError, RuntimeError, zstandard.ZstdError)
 
 
@@ -54,7 +52,7 @@ class McapStorage:
         if not whole:
             if not self._spans:
                 raise InputError("it is cut off before its first whole message")
-            self._warn("it has no end")
+            warn_of_damage(self._path, "it has no end")
         self._spans.sort()
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
@@ -70,7 +68,7 @@ class McapStorage:
                         if record.topic in topics:
                             heapq.heappush(waiting, (record.time, next(order), record))
                 except _DAMAGE as error:
-                    self._warn(str(error))
+                    warn_of_damage(self._path, str(error))
                     break
         yield from (record for _, _, record in sorted(waiting))
 
@@ -99,7 +97,7 @@ class McapStorage:
             try:
                 list(self._messages(file, span))
             except _DAMAGE as error:
-                self._warn(str(error))
+                warn_of_damage(self._path, str(error))
                 return
             yield span
 
@@ -131,10 +129,6 @@ class McapStorage:
         type_name = type_name.replace("/", "/msg/") if type_name.count("/") == 1 else type_name
         self.topics[name] = Topic(type_name, _text(rest)[0])
 
-    def _warn(self, cause: str) -> None:
-        text = f"{self._path} is cut off or damaged ({cause}); it was read up to there"
-        warnings.warn(text, DamagedBag, stacklevel=2)
-
 
 def _text(data: memoryview) -> tuple[str, memoryview]:
     (length,) = struct.unpack_from("<I", data)
@@ -145,7 +139,7 @@ def _unpacked(chunk: memoryview) -> memoryview:
     _, _, size, checksum = _CHUNK_HEAD.unpack_from(chunk)
     compression, rest = _text(chunk[_CHUNK_HEAD.size :])
     data = rest[8:]
-    if size > _LARGEST_CHUNK:
+    if size > LARGEST_PIECE:
         raise ValueError(f"a chunk claims {size:,} bytes")
     if compression == "zstd":
         data = memoryview(

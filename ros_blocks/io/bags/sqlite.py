@@ -7,13 +7,12 @@ storage differ.
 from __future__ import annotations
 
 import sqlite3
-import warnings
 from collections.abc import Collection, Iterator
 from contextlib import closing
 from pathlib import Path
 
 from ros_blocks.errors import InputError
-from ros_blocks.io.bags.storage import DamagedBag, Record, Topic
+from ros_blocks.io.bags.storage import Record, Topic, warn_of_damage
 
 
 class SqliteStorage:
@@ -35,7 +34,7 @@ class SqliteStorage:
                 for time, row, topic in self._index(database, wanted):
                     yield Record(time, self._name_of[topic], _data(database, row))
             except sqlite3.Error as error:
-                self._warn(error)
+                warn_of_damage(self._path, error)
 
     def _index(
         self, database: sqlite3.Connection, wanted: list[int]
@@ -58,10 +57,6 @@ class SqliteStorage:
         # Lets a file that is shorter than its header says be read as far as it goes.
         database.execute("PRAGMA writable_schema = ON")
         return database
-
-    def _warn(self, error: sqlite3.Error) -> None:
-        text = f"{self._path} is cut off or damaged ({error}); it was read up to there"
-        warnings.warn(text, DamagedBag, stacklevel=2)
 
 
 def _data(database: sqlite3.Connection, row: int) -> bytes:

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import NamedTuple, Protocol
+
+LARGEST_PIECE = 1 << 30
+"""In bytes. A message or a chunk that claims more is damaged."""
 
 
 class Record(NamedTuple):
@@ -27,3 +32,8 @@ class Storage(Protocol):
 
 class DamagedBag(UserWarning):
     """Part of a bag cannot be read. What comes before the damage is still used."""
+
+
+def warn_of_damage(path: Path, cause: object) -> None:
+    text = f"{path} is cut off or damaged ({cause}); it was read up to there"
+    warnings.warn(text, DamagedBag, stacklevel=2)

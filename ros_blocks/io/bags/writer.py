@@ -1,15 +1,19 @@
-"""Writes clouds and instructions as an MCAP bag, for the demo and the benchmarks."""
+"""Writes MCAP bags, and packs clouds as messages without ROS."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from mcap.writer import CompressionType, Writer
 
+from ros_blocks.errors import InputError
 from ros_blocks.io.bags.bag import typestore
+from ros_blocks.io.files import whole_file
 from ros_blocks.world.cloud import Cloud
 
 _FLOAT32 = 7
@@ -42,19 +46,47 @@ def points_message(cloud: Cloud) -> Any:
     )
 
 
-def write_mcap(path: Path, messages: Iterable[tuple[float, str, Any]]) -> None:
-    """`messages` holds a time in seconds, a topic and a rosbags object. Never overwrites."""
-    store = typestore()
-    channels: dict[str, int] = {}
-    with path.open("xb") as file:
+def serialised(message: Any) -> bytes:
+    """A rosbags object as ROS 2 sends it."""
+    return bytes(typestore().serialize_cdr(message, message.__msgtype__))
+
+
+class McapWriter:
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+        self._channels: dict[str, int] = {}
+
+    def add(
+        self, seconds: float, topic: str, kind: str, definition: Callable[[], str], data: bytes
+    ) -> None:
+        if topic not in self._channels:
+            schema = self._writer.register_schema(kind, "ros2msg", definition().encode())
+            # rosbag2 looks for this key, and takes its default QoS when that is empty.
+            qos = {"offered_qos_profiles": ""}
+            self._channels[topic] = self._writer.register_channel(topic, "cdr", schema, qos)
+        time = round(seconds * 1e9)
+        self._writer.add_message(self._channels[topic], time, data, time)
+
+
+@contextmanager
+def new_mcap(path: Path) -> Iterator[McapWriter]:
+    """The file appears whole or not at all, and never in place of another."""
+    if path.suffix.lower() != ".mcap":
+        raise InputError(f"cannot write {path}: a bag's name must end in .mcap")
+    with whole_file(path, overwrite=False) as file:
         writer = Writer(file, compression=CompressionType.NONE, enable_crcs=False)
         writer.start("ros2")
-        for seconds, topic, message in messages:
-            name = message.__msgtype__
-            if topic not in channels:
-                definition = store.generate_msgdef(name, ros_version=2)[0]
-                schema = writer.register_schema(name, "ros2msg", definition.encode())
-                channels[topic] = writer.register_channel(topic, "cdr", schema)
-            time = round(seconds * 1e9)
-            writer.add_message(channels[topic], time, store.serialize_cdr(message, name), time)
+        yield McapWriter(writer)
         writer.finish()
+
+
+def write_mcap(path: Path, messages: Iterable[tuple[float, str, Any]]) -> None:
+    """`messages` holds a time in seconds, a topic and a rosbags object."""
+    with new_mcap(path) as writer:
+        for seconds, topic, message in messages:
+            kind = message.__msgtype__
+            writer.add(seconds, topic, kind, partial(_definition, kind), serialised(message))
+
+
+def _definition(kind: str) -> str:
+    return str(typestore().generate_msgdef(kind, ros_version=2)[0])

@@ -1,0 +1,95 @@
+"""`ros-blocks demo --arm`."""
+
+from __future__ import annotations
+
+import os
+import sys
+import tempfile
+import time
+from argparse import Namespace
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ros_blocks.cli.demo import demo_client
+from ros_blocks.cli.output import note, print_outcome, print_progress
+from ros_blocks.cli.up import parameters_of
+from ros_blocks.errors import InputError
+from ros_blocks.io.files import check_writable
+from ros_blocks.sim.tables import CONFIG, DEMO_CUBES
+
+if TYPE_CHECKING:
+    from ros_blocks.nodes.client import Client
+
+SET_PIECE = (
+    "Put the red block on the blue block.",
+    "Move green 1 cm right of blue, then put orange on it.",
+    "Now bridge the two towers with yellow.",
+)
+
+
+def why_not() -> str:
+    """Why the simulator cannot run here, or nothing."""
+    try:
+        from ros_blocks.sim.eye import Eye
+        from ros_blocks.sim.robot import SimulatedRobot
+
+        Eye(SimulatedRobot(())).close()
+    except InputError as error:
+        return str(error)
+    return ""
+
+
+def run(options: Namespace) -> int:
+    from ros_blocks.sim.film import write_gif
+    from ros_blocks.sim.robot import SimulatedRobot
+
+    has_display = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY"))
+    window = has_display if options.window is None else options.window
+    gif = options.record or (Path("demo.gif") if options.show and not window else None)
+    if gif:
+        check_writable(gif)
+    with tempfile.TemporaryDirectory(prefix="ros_blocks_") as folder:
+        film = Path(folder) / "film.npy"
+        own = {"use_sim_time": True, "window": window, "film": str(film) if gif else ""}
+        parameters = {"config": str(CONFIG)} | parameters_of(options) | own
+        note("starting the nodes and the simulated robot")
+        with demo_client(("simulator", "perception", "planner", "arm"), parameters) as client:
+            speaker = _Speaker(client, options.json)
+            if options.text or options.show:
+                for instruction in options.text or SET_PIECE:
+                    speaker.say(instruction)
+            else:
+                speaker.listen()
+        if gif and speaker.said:
+            note(f"drawing {gif}")
+            write_gif(gif, film, SimulatedRobot(DEMO_CUBES), speaker.said)
+    return 0 if speaker.all_done else 1
+
+
+class _Speaker:
+    def __init__(self, client: Client, as_json: bool) -> None:
+        self._client, self._as_json = client, as_json
+        self.said: list[tuple[float, str]] = []
+        self.all_done = True
+
+    def say(self, instruction: str) -> None:
+        self.said.append((time.time(), instruction))
+        plan = self._client.follow(instruction, print_progress)
+        print_outcome(plan, self._as_json)
+        self.all_done &= plan.ok
+
+    def listen(self) -> None:
+        """Lines from a pipe wait their turn. Typed ones do not, so that "stop" is heard."""
+        names = ", ".join(cube.label for cube in DEMO_CUBES)
+        note(f'the cubes are {names}. Type an instruction, such as "{SET_PIECE[0]}" Ctrl-D ends')
+        with ThreadPoolExecutor(4) as pool:
+            try:
+                for line in filter(None, map(str.strip, sys.stdin)):
+                    if sys.stdin.isatty():
+                        pool.submit(self.say, line)
+                    else:
+                        self.say(line)
+            except KeyboardInterrupt:
+                self._client.cancel()
+        self.all_done = True

@@ -1,0 +1,123 @@
+"""NS-IF's experiment on our simulated table. These are not ALFRED's success rates."""
+
+from __future__ import annotations
+
+import random
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ros_blocks.language.words import split_words
+from ros_blocks.planner import Planner
+from ros_blocks.policy.agent import Agent
+from ros_blocks.policy.choices import Choice, Chooser, Errand, Observation
+from ros_blocks.sim.episodes import Episode, Player, play
+from ros_blocks.sim.errands import SEEN, UNSEEN, Trip, draw_trip, wording_of
+
+TASKS, _PARAPHRASES = 50, 3
+_DOMAINS = {"seen": SEEN, "unseen": UNSEEN}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Of one task and one follower, with an episode for each wording."""
+
+    tables: str
+    follower: str
+    moves: int
+    episodes: Sequence[Episode]
+    seconds: Sequence[float]
+    """That each decision took."""
+
+    def successes(self) -> list[bool]:
+        return [not one.cause and len(one.put) == self.moves for one in self.episodes]
+
+
+def outcomes(planner: Planner, seed: int, tasks: int) -> Iterator[Outcome]:
+    agent, baseline = Agent(planner), Agent(planner, "policy_baseline")
+    players: dict[str, Player] = {
+        "true subtask": agent,
+        "learned updater": lambda errand, _: agent(errand),
+        "no symbolic inputs": lambda errand, _: baseline(errand),
+    }
+    for tables, domain in _DOMAINS.items():
+        for number in range(tasks):
+            rng = random.Random(f"{seed} {tables} {number}")
+            trip, known = draw_trip(domain, rng), list[Episode]()
+            labels = {cube.id: cube.label for cube in trip.cubes}
+            texts = [wording_of(trip.goals, labels, domain, rng) for _ in range(_PARAPHRASES)]
+            for name, player in players.items():
+                seconds: list[float] = []
+                timed = _timed(player, seconds)
+                episodes = [_episode(planner, trip, text, timed, known) for text in texts]
+                yield Outcome(tables, name, len(trip.goals), episodes, seconds)
+
+
+def _episode(
+    planner: Planner, trip: Trip, text: str, player: Player, known: list[Episode]
+) -> Episode:
+    """The simulator is deterministic, so a run that would repeat a known one is not made again."""
+    plan = planner.plan(known[0].scene, text) if known else None
+    for episode in known:
+        assert plan is not None
+        if _places(plan.moves) == _places(episode.plan.moves) and _repeats(episode, text, player):
+            return episode
+    known.append(play(planner, trip, text, player))
+    return known[-1]
+
+
+def _places(moves: Iterable[Any]) -> list[tuple[Any, ...]]:
+    return [(move.block, move.to, move.yaw) for move in moves]
+
+
+def _repeats(episode: Episode, text: str, player: Player) -> bool:
+    if episode.errand is None:
+        return True
+    moment = episode.moments[0]
+    choose = player(replace(episode.errand, words=split_words(text)), lambda: moment.subtask)
+    for moment in episode.moments:
+        choice = choose(moment.seen)
+        if (choice.primitive, choice.label) != (moment.choice.primitive, moment.choice.label):
+            return False
+    return True
+
+
+def _timed(player: Player, seconds: list[float]) -> Player:
+    def begin(errand: Errand, true_subtask: Callable[[], int]) -> Chooser:
+        choose = player(errand, true_subtask)
+
+        def timed(seen: Observation) -> Choice:
+            started, choice = time.perf_counter(), choose(seen)
+            seconds.append(time.perf_counter() - started)
+            return choice
+
+        return timed
+
+    return begin
+
+
+def rows_of(done: Sequence[Outcome]) -> list[dict[str, Any]]:
+    """Percentages. A subtask that a failed run never reached counts as failed."""
+    rows = []
+    for tables, follower in dict.fromkeys((one.tables, one.follower) for one in done):
+        some = [one for one in done if (one.tables, one.follower) == (tables, follower)]
+        episodes = [episode for one in some for episode in one.episodes]
+        subtasks = sum(one.moves for one in some) * _PARAPHRASES
+        wins = [one.successes() for one in some]
+        counts = Counter("all" if all(won) else "some" if any(won) else "none" for won in wins)
+        seconds = [taken for one in some for taken in one.seconds] or [np.nan]
+        rows.append(
+            {"tables": tables, "follower": follower, "tasks": len(some)}
+            | {
+                "picks": round(100 * sum(len(one.picked) for one in episodes) / subtasks, 1),
+                "puts": round(100 * sum(len(one.put) for one in episodes) / subtasks, 1),
+                "whole_tasks": round(100 * float(np.mean(wins)), 1),
+            }
+            | {f"{share}_wordings": counts[share] for share in ("all", "some", "none")}
+            | {"decision_p95_ms": round(1000 * float(np.percentile(seconds, 95)), 1)}
+        )
+    return rows

@@ -1,0 +1,138 @@
+"""The simulated robot on the topics that a real one has: cloud, TF, clock, pose target, gripper."""
+
+from __future__ import annotations
+
+import random
+import sys
+import threading
+import time
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from geometry_msgs.msg import PoseStamped
+from rclpy.action import ActionServer
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import Float64
+from tf2_msgs.msg import TFMessage
+
+from ros_blocks import values
+from ros_blocks.errors import InputError
+from ros_blocks.io.bags.writer import points_message, serialised
+from ros_blocks.nodes import messages, transforms
+from ros_blocks.nodes.base import BlocksNode, run
+from ros_blocks.sim import tables
+
+# In seconds. Time starts later than 0, which as a stamp means "the newest" to TF.
+_PERIOD, _CAMERA_PERIOD, _START = 0.02, 0.1, 100.0
+
+
+class SimulatorNode(BlocksNode):
+    """Simulated time keeps pace with the wall clock, and falls behind on a busy machine."""
+
+    def __init__(self) -> None:
+        super().__init__("simulator")
+        # Imported late, so that a missing MuJoCo is one line and no traceback.
+        from ros_blocks.sim.film import Film
+        from ros_blocks.sim.robot import SimulatedRobot
+
+        count = self._number("cubes", 16, "Put so many cubes at random. 0: the demo's table.")
+        seed = self._number("seed", 10**6, "Of the random cubes.")
+        self._robot = SimulatedRobot(
+            tables.random_cubes(random.Random(seed), count) if count else tables.DEMO_CUBES
+        )
+        self._film_path = str(self._declare("film", "", "A file to keep the motion in."))
+        self._film = Film()
+        self._clock_outlet = self.create_publisher(Clock, "/clock", 1)
+        self._tf = self.create_publisher(TFMessage, "/tf", 100)
+        self._clouds = self.create_publisher(PointCloud2, self.settings.points, 2)
+        if self._switch("camera_tf", True, "Publish the camera's true pose."):
+            transforms.publish_static(self, tables.BASE_FRAME, tables.CAMERA_FRAME, tables.CAMERA)
+        self.create_subscription(PoseStamped, self.settings.arm_topic, self._on_target, 1)
+        self.create_subscription(Float64, self.settings.gripper_topic, self._on_opening, 10)
+        if self.settings.gripper_action:
+            from control_msgs.action import GripperCommand
+
+            self._grip_result = GripperCommand.Result
+            ActionServer(self, GripperCommand, self.settings.gripper_action, self._on_grip_goal)
+        self._window = self._open_window() if self._switch("window", False, "Show it.") else None
+        self._state = self._robot.data.qpos.copy(), _START
+        self._stopping = threading.Event()
+        self._fault: InputError | None = None
+        self._camera = threading.Thread(target=self._watch, daemon=True)
+        self._camera.start()
+        self.every(_PERIOD, self._step)
+        self.get_logger().info("ready")
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._camera.join()
+        if self._film_path:
+            self._film.save(Path(self._film_path))
+        if self._window:
+            self._window.close()
+            # The window's own thread must be gone before Python unloads GLFW.
+            time.sleep(0.5)
+
+    def _number(self, name: str, most: int, meaning: str) -> int:
+        number = values.whole_number(self._declare(name, 0, meaning), name)
+        return int(values.within(number, name, 0, most))
+
+    def _switch(self, name: str, default: bool, meaning: str) -> bool:
+        return values.boolean(self._declare(name, default, meaning), name)
+
+    def _open_window(self) -> Any:
+        import glfw
+        import mujoco.viewer
+
+        glfw.ERROR_REPORTING = "ignore"
+        if not glfw.init():
+            print("ros_blocks: no window can open here, so none is shown", file=sys.stderr)
+            return None
+        model, data = self._robot.model, self._robot.data
+        return mujoco.viewer.launch_passive(model, data, show_left_ui=False, show_right_ui=False)
+
+    def _on_target(self, target: PoseStamped) -> None:
+        """As cartesian_controllers do, it ignores a pose in another frame, or with a NaN."""
+        pose = messages.pose_of(target.pose)
+        if target.header.frame_id == tables.BASE_FRAME and pose.is_valid:
+            self._robot.aim(pose)
+
+    def _on_opening(self, opening: Float64) -> None:
+        self._robot.grip(opening.data)
+
+    def _on_grip_goal(self, handle: Any) -> Any:
+        self._robot.grip(handle.request.command.position)
+        handle.succeed()
+        return self._grip_result()
+
+    def _step(self) -> None:
+        if self._fault:
+            raise self._fault
+        self._robot.run(_PERIOD)
+        self._state = joints, now = self._robot.data.qpos.copy(), _START + self._robot.time
+        header = messages.header_of(tables.BASE_FRAME, now)
+        self._tf.publish(messages.tf_message(header, tables.TOOL_FRAME, self._robot.tool()))
+        self._clock_outlet.publish(Clock(clock=header.stamp))
+        if self._film_path:
+            self._film.add(time.time(), self._robot.time, joints)
+        if self._window and self._window.is_running():
+            self._window.sync()
+
+    def _watch(self) -> None:
+        from ros_blocks.sim.eye import Eye
+
+        try:
+            with closing(Eye(self._robot)) as eye:
+                taken = 0.0
+                while not self._stopping.wait(_PERIOD / 2):
+                    if self._state[1] - taken > _CAMERA_PERIOD - 1e-6:
+                        joints, taken = self._state
+                        self._clouds.publish(serialised(points_message(eye.capture(joints, taken))))
+        except InputError as error:
+            self._fault = error
+
+
+if __name__ == "__main__":
+    run(SimulatorNode)

@@ -1,0 +1,1 @@
+"""Training for semantic understanding and for the object selector's embedding."""

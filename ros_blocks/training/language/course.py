@@ -1,0 +1,170 @@
+"""Trains semantic understanding: first the encoder and its heads, then the context over steps."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from ros_blocks.language.labels import Meaning
+from ros_blocks.language.network import Context, Understanding
+from ros_blocks.language.tasks import alone, read_task, vectors_of
+from ros_blocks.language.words import split_words
+from ros_blocks.training.alfred_data import Demonstration, read_demonstrations
+from ros_blocks.training.cards import publish
+from ros_blocks.training.corpus import Corpus, Marked
+from ros_blocks.training.language.generated import generated_lesson
+from ros_blocks.training.language.human import human_lesson
+from ros_blocks.training.language.lessons import Lesson, StepLabels, Word, loss_of
+from ros_blocks.training.loop import Course, batches_by_length, fit
+from ros_blocks.training.recipe import Run
+
+# An epoch's lessons. Each epoch draws its own, so few are seen twice.
+_GENERATED, _FROM_BLOCKS, _FROM_ALFRED = 18_000, 3_500, 7_000
+# One of ALFRED's train demonstrations in this many is kept out, to choose on.
+_HELD_OUT = 25
+_CONTEXT_EPOCHS = 8
+_NEVER_DESCRIBING = frozenset(
+    "the and then to of on in from with up down pick take grab put place set move carry bring turn "
+    "go walk next inside into onto off , .".split()
+)
+Task = tuple[Tensor, Tensor, Tensor]
+"""The vectors of a goal and its steps, their own logits, and each step's action and argument."""
+
+
+def train_understanding(folder: Path, base: str, run: Run, device: torch.device) -> str:
+    """Returns the scores on the held-out part of ALFRED's train split."""
+    recipe = run.recipe
+    everything = read_demonstrations(folder, "train")
+    arguments = sorted({argument for one in everything for _, argument in one.subtasks})
+    everything = random.Random(0).sample(everything, len(everything))[: recipe.limit]
+    held_out = everything[::_HELD_OUT]
+    train = [one for row, one in enumerate(everything) if row % _HELD_OUT] or held_out
+    corpus = (
+        None if recipe.alfred_only else Corpus.read(folder, ("v1", "v2", "blank"), recipe.limit)
+    )
+    steps = [lesson for one in train for lesson in _step_lessons(one, arguments)]
+    random.Random(recipe.seed).shuffle(steps)
+
+    def batches(rng: random.Random) -> list[list[Lesson]]:
+        lessons = _mixed(steps, corpus.train, recipe.limit, rng) if corpus else list(steps)
+        return batches_by_length(
+            lessons, lambda one: network.base.length_of(one.texts), recipe.batch_size, rng
+        )
+
+    torch.manual_seed(recipe.seed)
+    network = Understanding(base, arguments, recipe.adapter_rank or 0).to(device)
+    signature = network.base.signature if recipe.adapter_rank else None
+    course: Course[Understanding, Lesson] = Course(
+        "understanding, epoch",
+        recipe.epochs,
+        recipe.learning_rate,
+        recipe.seed,
+        batches,
+        lambda trained, batch, _: loss_of(trained, batch),
+        lambda trained: _score(trained, held_out[:60], context=False),
+        run.fingerprint(recipe.seed, base, len(steps), arguments),
+        plain_adam=not recipe.adapter_rank,
+        warm_up=recipe.warm_up or 0.02,
+    )
+    network = fit(network, course, run.checkpoint("understanding"))
+    _fit_context(network, train, held_out, run, course.fingerprint)
+    scores = "; ".join(_score(network, held_out, context) for context in (False, True))
+    data = f"ALFRED train ({len(steps):,} steps)"
+    data += f", {corpus} and generated sentences" if corpus else ""
+    shape = {"base": base, "arguments": arguments, "rank": recipe.adapter_rank or 0}
+    publish(run, network, shape | {"signature": signature}, f"{data}, on {base}", scores)
+    return scores
+
+
+def _step_lessons(demonstration: Demonstration, arguments: list[str]) -> list[Lesson]:
+    rows = [-1, *(arguments.index(argument) for _, argument in demonstration.subtasks), -1]
+    return [
+        Lesson(
+            list(map(_word_of_a_step, split_words(text) or (".",))),
+            [StepLabels(action, arguments=(rows[step + 1], rows[step], rows[step + 2]))],
+        )
+        for wording in demonstration.wordings
+        for step, (text, (action, _)) in enumerate(
+            zip(wording[1:], demonstration.subtasks, strict=True)
+        )
+    ]
+
+
+def _word_of_a_step(word: str) -> Word:
+    """With no labels at all, a sentence that sounds like ALFRED's would be marked at random."""
+    return Word(word, meaning=Meaning.NONE if word in _NEVER_DESCRIBING else None)
+
+
+def _mixed(
+    steps: Sequence[Lesson], marked: Marked, limit: int | None, rng: random.Random
+) -> list[Lesson]:
+    human = [
+        human_lesson(*pair, rng) for pair in rng.sample(marked, min(_FROM_BLOCKS, len(marked)))
+    ]
+    return [
+        *(generated_lesson(rng) for _ in range(min(_GENERATED, limit or _GENERATED))),
+        *(lesson for lesson in human if lesson),
+        *rng.sample(steps, min(_FROM_ALFRED, len(steps))),
+    ]
+
+
+def _tasks(network: Understanding, demonstrations: Sequence[Demonstration]) -> list[Task]:
+    vectors = vectors_of(
+        network, (text for one in demonstrations for wording in one.wordings for text in wording)
+    )
+    tasks = []
+    for one in demonstrations:
+        answers = [(action, network.arguments.index(argument)) for action, argument in one.subtasks]
+        for wording in one.wordings:
+            task = torch.stack([vectors[text] for text in wording])
+            tasks.append((task, alone(network, task), torch.tensor(answers, device=task.device)))
+    return tasks
+
+
+def _fit_context(
+    network: Understanding,
+    train: Sequence[Demonstration],
+    held_out: Sequence[Demonstration],
+    run: Run,
+    fingerprint: str,
+) -> None:
+    """The encoder is fixed by now, so each sentence is encoded once for all of the epochs."""
+    tasks, dev = _tasks(network, train), _tasks(network, held_out)
+
+    def loss(context: Context, batch: Sequence[Task], _done: float = 0) -> Tensor:
+        vectors, logits, answers = zip(*batch, strict=True)
+        wanted = torch.nn.utils.rnn.pad_sequence(list(answers), True, -1).flatten(0, 1)
+        actions, arguments = (part.flatten(0, 1) for part in context(vectors, logits))
+        return cross_entropy(actions, wanted[:, 0], ignore_index=-1) + cross_entropy(
+            arguments, wanted[:, 1], ignore_index=-1, label_smoothing=0.03
+        )
+
+    course: Course[Context, Task] = Course(
+        "context, epoch",
+        _CONTEXT_EPOCHS,
+        2e-3,
+        run.recipe.seed,
+        lambda rng: batches_by_length(list(tasks), lambda task: len(task[0]), 64, rng),
+        loss,
+        lambda context: f"held-out loss {loss(context, dev):.3f}",
+        fingerprint,
+    )
+    network.context = fit(network.context.requires_grad_(), course, run.checkpoint("context"))
+
+
+def _score(network: Understanding, held_out: Sequence[Demonstration], context: bool) -> str:
+    right = torch.cat(
+        [
+            torch.stack([part.argmax(1) for part in read_task(network, list(task), context)], 1)
+            == answers
+            for task, _, answers in _tasks(network, held_out)
+        ]
+    )
+    action, argument = right.float().mean(0).tolist()
+    how = "with context" if context else "from the step alone"
+    return f"held-out ALFRED {how}: action {action:.1%}, argument {argument:.1%}"

@@ -1,0 +1,1 @@
+"""Training for tables whose blocks have no names, and are told apart by where they are."""

@@ -1,0 +1,1 @@
+"""Imitation learning for NS-IF's learned follower."""

@@ -1,0 +1,60 @@
+"""The expert's runs in the simulator, slips and retries included. Each is kept as it is made."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+from tqdm import tqdm
+
+from ros_blocks.errors import InputError
+from ros_blocks.io.files import naming, write_whole
+from ros_blocks.planner import Planner
+from ros_blocks.policy.view import VIEW_SIZE
+from ros_blocks.sim.episodes import expert, play
+from ros_blocks.sim.errands import SEEN, Trip, draw_trip
+from ros_blocks.sim.tasks import Goal
+
+
+@dataclass(frozen=True, eq=False)
+class Demonstration:
+    goals: Sequence[Goal]
+    views: np.ndarray
+    subtasks: list[int]
+    primitives: list[int]
+
+
+def demonstrations(planner: Planner, folder: Path, count: int, seed: int) -> list[Demonstration]:
+    """Of `count` tries, those in which the expert succeeded."""
+    with naming(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    kept = []
+    for number in tqdm(range(count), "demonstrations", leave=False, disable=None):
+        trip = draw_trip(SEEN, random.Random(f"demonstration {seed} {number}"))
+        path = folder / f"{seed}-{number}.safetensors"
+        if not path.exists():
+            write_whole(path, safetensors.numpy.save(_record(planner, trip)))
+        try:
+            record = safetensors.numpy.load_file(path)
+        except safetensors.SafetensorError as error:
+            raise InputError(f"{path} is damaged; delete it to make it again") from error
+        if len(record["views"]):
+            kept.append(Demonstration(trip.goals, record["views"], *record["steps"].T.tolist()))
+    return kept
+
+
+def _record(planner: Planner, trip: Trip) -> dict[str, np.ndarray]:
+    labels = {cube.id: cube.label for cube in trip.cubes}
+    text = ", then ".join(
+        f"put {labels[goal.moved]} {goal.side or 'on'} {labels[goal.anchors[0]]}"
+        for goal in trip.goals
+    )
+    episode = play(planner, trip, text, expert)
+    moments = episode.moments if not episode.cause and len(episode.put) == len(trip.goals) else []
+    views = np.array([moment.seen.view for moment in moments], np.uint8)
+    steps = np.array([(moment.subtask, moment.choice.primitive) for moment in moments], np.int64)
+    return {"views": views.reshape(-1, VIEW_SIZE, VIEW_SIZE, 3), "steps": steps.reshape(-1, 2)}
