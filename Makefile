@@ -36,6 +36,6 @@ $(READY): pyproject.toml setup.py requirements.txt constraints.txt CMakeLists.tx
 	sh scripts/system_packages.sh $(PYTHON)
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
-	$(BIN)/python -m ros_blocks.perception.warm_up
+	$(BIN)/python -m ros_blocks.warm_up
 	$(BIN)/python -m ros_blocks.language.base
 	touch $@

@@ -167,7 +167,7 @@ class User:
         """Of the nodes that our own `up` started, the one of this name."""
         task = Path(f"/proc/{self.processes[0].pid}/task/{self.processes[0].pid}")
         for pid in (task / "children").read_text().split():
-            if f"nodes.{node}" in Path(f"/proc/{pid}/cmdline").read_text():
+            if f"nodes\0{node}" in Path(f"/proc/{pid}/cmdline").read_text():
                 os.kill(int(pid), signal.SIGKILL)
 
     def close(self):

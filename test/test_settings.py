@@ -32,6 +32,12 @@ def test_a_flag_overrides_a_ros_parameter_file(tmp_path):
     assert settings_of(parse(flags + sizes)).block_size == (0.02, 0.03)
 
 
+def test_a_config_reads_the_same_however_it_was_saved(tmp_path):
+    text = '\ufeff\r\nBlock-Size:\xa0"0.04"\r\n\r\ncatalogue: [{name: pièce, Colour: RED}]\r\n'
+    plain = "block_size: 0.04\ncatalogue: [{name: pièce, colour: red}]"
+    assert loaded(tmp_path, text) == loaded(tmp_path, plain)
+
+
 def test_names_stay_text(tmp_path):
     settings = loaded(tmp_path, "catalogue:\n- {name: no, tag: 1}\n- {name: 007, tag: 2}\n")
     assert [entry.name for entry in settings.catalogue] == ["no", "007"]
@@ -47,6 +53,7 @@ def test_names_stay_text(tmp_path):
         ("device: gpu", "auto or cpu or cuda"),
         ("format: 2", "upgrade"),
         ("points: [", "not valid YAML"),
+        ("\n", "empty"),
         ("catalogue: [{name: a, colour: red}, {name: b, colour: red}]", "nothing tells"),
     ],
 )

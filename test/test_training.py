@@ -7,6 +7,7 @@ import random
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 import safetensors.torch
@@ -14,6 +15,7 @@ import torch
 from tables import TABLE
 
 from ros_blocks import InputError, Planner, Settings
+from ros_blocks.language.base import DEFAULT_BASE
 from ros_blocks.models import SHIPPED, arguments_in, save_weights
 from ros_blocks.placement.model import PlacementModel
 from ros_blocks.training import download, loop
@@ -97,6 +99,46 @@ def test_a_killed_run_resumes_to_the_same_weights(corpus, tmp_path, command, mon
     assert "epoch 1/2" not in resumed.err
     files = (tmp_path / out / "placement.safetensors" for out in ("whole", "resumed"))
     torch.testing.assert_close(*map(safetensors.torch.load_file, files))
+
+
+def test_the_papers_recipe_trains_any_encoder_on_alfreds_own_files(tmp_path, command):
+    import transformers
+
+    base = tmp_path / "base"
+    tokenizer = transformers.AutoTokenizer.from_pretrained(DEFAULT_BASE)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1}
+    transformers.BertModel(transformers.BertConfig(**sizes, intermediate_size=16)).save_pretrained(
+        base
+    )
+    tokenizer.save_pretrained(base)
+    actions = [("GotoLocation", ["desk"]), ("PickupObject", ["mug"]), ("NoOp", [])]
+    trajectory = {
+        "plan": {"high_pddl": [{"discrete_action": {"action": a, "args": r}} for a, r in actions]},
+        "turk_annotations": {
+            "anns": [{"task_desc": "Get it.", "high_descs": ["Walk.", "Take the mug."]}]
+        },
+        "scene": {"object_poses": [{"objectName": "Mug_1"}, {"objectName": "Pen_2"}]},
+    }
+    for split in ("train", "valid_seen", "valid_unseen"):
+        (tmp_path / split / "trial").mkdir(parents=True)
+        (tmp_path / split / "trial" / "traj_data.json").write_text(json.dumps(trajectory))
+    recipe = "--config", Path(__file__).parents[1] / "config" / "nsif_roberta.yaml"
+    flags = "--language-base", base, "--learning-rate", 0.01, "--epochs", 10
+    result = command(
+        "train", "understanding", *recipe, *flags, "--data", tmp_path, "--out", tmp_path
+    )
+    assert result.status == 0, result.err
+    rows = command("evaluate", "alfred", "--data", tmp_path, "--models", tmp_path, "--json").lines
+    assert (rows[-2]["reading"], rows[-2]["all_wordings_right"]) == ("step alone", 1)
+
+
+@pytest.mark.parametrize("model", ["understanding", "names", "nameless"])
+def test_the_language_models_train_and_load(data, tmp_path, command, model):
+    recipe = "--epochs", 1, "--members", 1, "--limit", 20 if model == "names" else 4
+    result = command("train", model, "--data", data, "--out", tmp_path, *recipe)
+    assert result.status == 0, result.err
+    assert f"train {model}" in (tmp_path / f"{model}.md").read_text()
+    assert Planner(Settings(models=str(tmp_path))).plan(TABLE, "Put red on blue.", force=True).ok
 
 
 def own_line(block="red", to=(0.2, -0.3, 0.02)):

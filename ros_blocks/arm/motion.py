@@ -22,6 +22,8 @@ _MOST_LEAD = 0.03
 _PATIENCE, _LONGEST_TICK = 3.0, 0.1
 # A turn counts as the arc that it makes at this radius, in metres.
 _RADIUS = 0.05
+# A support may be a little higher than it was measured: so far, in metres, and after so long.
+_TOUCH, _TOUCH_TIME = 0.004, 0.3
 _PRECISE = ("grasp", "lower", "release", "hover")
 
 
@@ -81,6 +83,8 @@ class Motion:
         )
         lag = _apart(tool, self.setpoint)
         within = self._settings.arm_tolerance * (1 if waypoint.name in _PRECISE else 2)
+        if waypoint.name in ("lower", "release") and self._waited > _TOUCH_TIME:
+            within = max(within, _TOUCH)
         if self._covered < length and lag < _MOST_LEAD:
             braking = math.sqrt(2 * limit / _RAMP * (length - self._covered))
             self._speed = min(self._speed + limit / _RAMP * passed, limit, braking)

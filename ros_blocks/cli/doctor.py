@@ -63,12 +63,9 @@ def _checked(name: str, check: Callable[[], str], if_not: str = FAULT) -> Findin
 
 
 def _ros() -> str:
-    import rclpy
+    from ros_blocks.nodes.checkup import middleware
 
-    import ros_blocks.nodes.messages  # noqa: F401
-
-    middleware = rclpy.utilities.get_rmw_implementation_identifier()
-    return f"rclpy and our messages load, with {middleware} on Python {sys.version.split()[0]}"
+    return f"rclpy and our messages load, with {middleware()} on Python {sys.version.split()[0]}"
 
 
 def _device(settings: Settings) -> str:

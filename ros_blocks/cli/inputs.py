@@ -138,7 +138,7 @@ def _of_bag(path: Path, settings: Settings) -> Iterator[Scene]:
 
 @contextmanager
 def _noting_slow_start() -> Iterator[None]:
-    from ros_blocks.perception.warm_up import NOTICE
+    from ros_blocks.warm_up import NOTICE
 
     timer = threading.Timer(10, note, [NOTICE])
     timer.daemon = True

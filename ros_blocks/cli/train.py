@@ -38,7 +38,7 @@ _COURSES = {
     "paper_both": (train_paper, ("v1", "v2"), Recipe(4, 1e-3)),
 }
 _NAMES = Recipe(30, 4e-3, batch_size=256)
-_POLICY = Recipe(20, 1e-3, batch_size=8)
+_POLICY = Recipe(12, 1e-3, batch_size=8)
 _TUNING = Recipe(20, 2e-3)
 _UNDERSTANDING = Recipe(8, 1.5e-3, warm_up=0.03, adapter_rank=16)
 

@@ -32,6 +32,8 @@ class Outcome:
     episodes: Sequence[Episode]
     seconds: Sequence[float]
     """That each decision took."""
+    progress_errors: Sequence[float]
+    """Of the head for the share of subtasks done, at each decision."""
 
     def successes(self) -> list[bool]:
         return [not one.cause and len(one.put) == self.moves for one in self.episodes]
@@ -52,9 +54,10 @@ def outcomes(planner: Planner, seed: int, tasks: int) -> Iterator[Outcome]:
             texts = [wording_of(trip.goals, labels, domain, rng) for _ in range(_PARAPHRASES)]
             for name, player in players.items():
                 seconds: list[float] = []
-                timed = _timed(player, seconds)
+                errors: list[float] = []
+                timed = _measured(player, seconds, errors)
                 episodes = [_episode(planner, trip, text, timed, known) for text in texts]
-                yield Outcome(tables, name, len(trip.goals), episodes, seconds)
+                yield Outcome(tables, name, len(trip.goals), episodes, seconds, errors)
 
 
 def _episode(
@@ -86,13 +89,14 @@ def _repeats(episode: Episode, text: str, player: Player) -> bool:
     return True
 
 
-def _timed(player: Player, seconds: list[float]) -> Player:
+def _measured(player: Player, seconds: list[float], errors: list[float]) -> Player:
     def begin(errand: Errand, true_subtask: Callable[[], int]) -> Chooser:
         choose = player(errand, true_subtask)
 
         def timed(seen: Observation) -> Choice:
             started, choice = time.perf_counter(), choose(seen)
             seconds.append(time.perf_counter() - started)
+            errors.append(abs(choice.done_share - true_subtask() / len(errand.arguments)))
             return choice
 
         return timed
@@ -118,6 +122,11 @@ def rows_of(done: Sequence[Outcome]) -> list[dict[str, Any]]:
                 "whole_tasks": round(100 * float(np.mean(wins)), 1),
             }
             | {f"{share}_wordings": counts[share] for share in ("all", "some", "none")}
+            | {
+                "progress_error": float(
+                    np.mean([e for one in some for e in one.progress_errors] or [np.nan])
+                )
+            }
             | {"decision_p95_ms": round(1000 * float(np.percentile(seconds, 95)), 1)}
         )
     return rows

@@ -52,8 +52,9 @@ class LearnedFollower(Follower):
             raise Refusal(Status.INFEASIBLE, "Policy nsif moves only blocks. Use policy default.")
         arguments = tuple(_label(block) for goal in goals for block in (goal.block, _by(goal)))
         self._choose = self._policy(Errand(split_words(job.plan.instruction), arguments))
-        self._gaze = replace(goals[0].block, position=job.plan.moves[0].start)
-        self._send(job, 0, job.plan.moves[0], now)
+        first = job.plan.moves[0]
+        self._gaze = replace(goals[0].block, position=first.start, yaw=first.start_yaw)
+        self._send(job, 0, first, now)
 
     def _send(self, job: Job, step: int, move: Move, now: float) -> None:
         self.due = step
@@ -61,7 +62,8 @@ class LearnedFollower(Follower):
         self._ask(job, {Primitive.PICK: _label(block)})
         super()._send(job, step, move, now)
         assert move.handling is not None
-        self._gaze = replace(block, position=(*move.start[:2], move.handling.carry))
+        lifted = *move.start[:2], move.handling.carry
+        self._gaze = replace(block, position=lifted, yaw=move.start_yaw)
 
     def _part_of(self, route: Route) -> Route:
         return route[:PICK]

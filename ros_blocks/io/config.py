@@ -36,7 +36,8 @@ for _tag in ("bool", "int", "float", "timestamp"):
 
 def parse_yaml(text: str) -> Any:
     try:
-        return yaml.load(text, _Loader)
+        # Text pasted from a web page brings spaces that YAML does not know as such.
+        return yaml.load(text.replace("\N{NO-BREAK SPACE}", " "), _Loader)
     except yaml.MarkedYAMLError as error:
         where = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"not valid YAML{where}: {error.problem}") from error
@@ -67,7 +68,10 @@ def load_training(path: Path) -> dict[str, Any]:
 
 
 def _fields_in(file: Path) -> dict[str, Any]:
-    fields = _parameters(parse_yaml(decode_text(file.read_bytes())) or {})
+    data = parse_yaml(decode_text(file.read_bytes()))
+    if data is None:
+        raise InputError("it is empty")
+    fields = _parameters(data)
     values.check_format(fields, CONFIG_FORMAT, "the config")
     fields.pop("format", None)
     return fields

@@ -10,6 +10,7 @@ import numpy as np
 from ros_blocks.language.labels import Meaning, Role, Use
 from ros_blocks.language.quantities import number_of
 from ros_blocks.language.steps import Description, Measure
+from ros_blocks.language.words import GENERIC_NOUNS
 
 WordChances = Mapping[str, np.ndarray]
 """For each of the network's word heads, (words, classes)."""
@@ -22,7 +23,9 @@ class _Group:
     landmarks: list[_Group] = field(default_factory=list)
 
 
-def meanings_of(chances: WordChances, names: Sequence[tuple[int, int]]) -> list[Meaning]:
+def meanings_of(
+    words: Sequence[str], chances: WordChances, names: Sequence[tuple[int, int]]
+) -> list[Meaning]:
     """`names` are the spans that spell a label.
 
     A label's own word is no qualifier, as "left" is none in a block called "left bracket".
@@ -35,6 +38,17 @@ def meanings_of(chances: WordChances, names: Sequence[tuple[int, int]]) -> list[
                 surest = start + chances["meaning"][start:end, Meaning.NAME].argmax()
                 chances[head][start:end] = chances[head][surest]
             chances["start"][start + 1 : end] = 1, 0
+    # "The one" is no number, even where a block is called 1.
+    for place, (before, word, after) in enumerate(
+        zip(words, words[1:], [*words[2:], ""], strict=False), 1
+    ):
+        if (
+            (before, word) == ("the", "one")
+            and after not in GENERIC_NOUNS
+            and meanings[place] is Meaning.NAME
+        ):
+            meanings[place] = Meaning.NOUN
+            chances["meaning"][place, Meaning.NOUN] += chances["meaning"][place, Meaning.NAME]
     return meanings
 
 

@@ -32,7 +32,7 @@ class Reader:
             head: logits[0].softmax(1).cpu().numpy()
             for head, logits in network.of_words(states).items()
         }
-        meanings = meanings_of(chances, _name_spans(hints.numpy()))
+        meanings = meanings_of(words, chances, _name_spans(hints.numpy()))
         links, sure_of_links = _links(chances["link"], meanings)
         spans = list(itertools.pairwise([*links, len(words)]))
         verdicts = network.of_steps(network.pooled(states, [(0, *span) for span in spans]))

@@ -27,6 +27,10 @@ from ros_blocks.settings import CATALOGUE, Settings
 _DISCOVERY = 2.5
 
 
+def middleware() -> str:
+    return str(rclpy.utilities.get_rmw_implementation_identifier())
+
+
 def live_findings(
     namespace: str, config: Settings | None, flags: Mapping[str, Any], seconds: float
 ) -> Iterator[Finding]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import uuid
 from collections.abc import Callable
 from dataclasses import fields
@@ -31,7 +32,7 @@ class ManagedNode(LifecycleNodeMixin, BlocksNode):
         self._role, self._life = name, uuid.uuid4().hex
         self._error: InputError | None = None
         self._heart = self.create_publisher(String, "heartbeat", 10)
-        self.every(_BEAT, self._beat)
+        self._ended = threading.Event()
         self._lasting = set(map(id, self._entities()))
         autostart = self._declare("autostart", True, "Configure and activate at once.")
         self.add_on_set_parameters_callback(self._on_parameters)
@@ -40,6 +41,9 @@ class ManagedNode(LifecycleNodeMixin, BlocksNode):
             if self._error:
                 raise self._error
             self.trigger_activate()
+        # On a thread, so that a node that is only busy is never taken for dead, and answered for.
+        self._pulse = threading.Thread(target=self._keep_beating, daemon=True)
+        self._pulse.start()
 
     def set_up(self) -> None:
         raise NotImplementedError
@@ -54,6 +58,8 @@ class ManagedNode(LifecycleNodeMixin, BlocksNode):
         """Called when a live setting has changed."""
 
     def stop(self) -> None:
+        self._ended.set()
+        self._pulse.join()
         self.on_shutdown(None)
 
     def on_configure(self, _state: Any) -> Any:
@@ -89,6 +95,10 @@ class ManagedNode(LifecycleNodeMixin, BlocksNode):
         if self.active:
             self.on_deactivate(state)
         return self.on_cleanup(state) if self._configured else _SUCCESS
+
+    def _keep_beating(self) -> None:
+        while not self._ended.wait(_BEAT):
+            self._beat()
 
     def _beat(self) -> None:
         if self._configured:

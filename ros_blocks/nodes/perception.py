@@ -25,9 +25,9 @@ from ros_blocks.nodes.managed import ManagedNode
 from ros_blocks.nodes.markers import SceneMarkers
 from ros_blocks.perception.objects import with_objects
 from ros_blocks.perception.pipeline import Perception
-from ros_blocks.perception.warm_up import warm_up
 from ros_blocks.settings import Settings
 from ros_blocks.viz.overlay import overlay
+from ros_blocks.warm_up import warm_up
 from ros_blocks.world.pose import Pose
 from ros_blocks.world.scene import Scene
 from ros_blocks.world.transforms import MissingTransform
@@ -177,7 +177,7 @@ class PerceptionNode(ManagedNode):
         if problem != self._problem:
             self._problem = problem
             self._problems.publish(String(data=problem))
-            if problem:
+            if problem and self.active:
                 self.get_logger().warning(problem, throttle_duration_sec=5)
 
     def _report(self) -> None:

@@ -41,11 +41,11 @@ class Stack:
 
     def start(self, name: str) -> None:
         self.children[name] = subprocess.Popen(
-            [sys.executable, "-m", f"ros_blocks.nodes.{name}", *self._arguments],
+            [sys.executable, "-m", "ros_blocks.nodes", name, *self._arguments],
             env=os.environ | tuning(os.environ),
             stdout=self._output,
             stderr=self._output,
-            # Otherwise Ctrl-C reaches a node that is still importing, which ends in a traceback.
+            # So that Ctrl-C reaches only us, and no node that it ends is started again.
             start_new_session=True,
         )
 

@@ -40,6 +40,8 @@ class Outputs:
     """t/T, and the share of subtasks done."""
     wanted: Tensor
     """Without symbols: the word vector of the block to select."""
+    shift: Tensor
+    """The updater's logits: the subtask falls back by one, stays, or goes on by one."""
 
 
 class PolicyNetwork(nn.Module):
@@ -52,9 +54,10 @@ class PolicyNetwork(nn.Module):
         self.encoder = nn.LSTM(_WORD, _LANGUAGE, bidirectional=True, batch_first=True)
         self.narrow = nn.Linear(2 * _LANGUAGE + _WORD, _NARROW)
         self.query = nn.Linear(_DECODER, _NARROW)
-        self.sight = nn.Sequential(
-            nn.LayerNorm(_FEATURES), nn.Dropout(0.3), nn.Linear(_FEATURES, _NARROW), nn.GELU()
-        )
+        # Training sets these, since views differ little beside what they all share.
+        self.feature_mean = nn.Parameter(torch.zeros(_FEATURES), requires_grad=False)
+        self.feature_spread = nn.Parameter(torch.ones(_FEATURES), requires_grad=False)
+        self.sight = nn.Sequential(nn.Dropout(0.3), nn.Linear(_FEATURES, _NARROW), nn.GELU())
         self.primitive_embedding = nn.Embedding(len(Primitive) + 1, _SYMBOL)
         self.high_level_embedding = nn.Embedding(len(Primitive), _SYMBOL)
         self.updater = nn.Sequential(
@@ -89,8 +92,11 @@ class PolicyNetwork(nn.Module):
         self, state: State, features: Tensor, given: Tensor | None = None
     ) -> tuple[State, Outputs]:
         """`given` holds true subtasks, which the decoder then gets in place of the updater's."""
-        seen, done = self.sight(features), self.primitive_embedding(state.primitive)
-        subtask = believed = self._updated(state, seen, done)
+        seen = self.sight((features - self.feature_mean) / self.feature_spread)
+        done = self.primitive_embedding(state.primitive)
+        under_way = (state.subtask[..., None] * state.high_level).sum(1)
+        shift = self.updater(torch.cat([seen, done, under_way], -1))
+        subtask = believed = _shifted(state, shift.softmax(1))
         if given is not None:
             believed = one_hot(given, subtask.shape[1]).float()
         symbol = (believed[..., None] * state.high_level).sum(1) * self.symbolic
@@ -101,6 +107,7 @@ class PolicyNetwork(nn.Module):
             self.primitive_head(hidden),
             self.progress_heads(hidden).sigmoid(),
             self.wanted_head(self._attended(state, hidden)),
+            shift,
         )
         return replace(state, subtask=subtask, memory=memory), outputs
 
@@ -109,18 +116,16 @@ class PolicyNetwork(nn.Module):
         vectors, is_label = self.word_embedding(labels)
         return (vectors @ wanted[..., None])[..., 0].masked_fill(~is_label, -1e4)
 
-    def _updated(self, state: State, seen: Tensor, done: Tensor) -> Tensor:
-        """The learned updater: p(s) falls back by one subtask, stays, or goes on by one."""
-        under_way = (state.subtask[..., None] * state.high_level).sum(1)
-        chances = self.updater(torch.cat([seen, done, under_way], -1)).softmax(1)
-        places = torch.arange(state.subtask.shape[1], device=seen.device)
-        subtask = torch.zeros_like(state.subtask)
-        for shift, chance in zip((-1, 0, 1), chances.unbind(1), strict=True):
-            to = (places + shift).clamp(min=0).minimum(state.last_subtask[:, None])
-            subtask = subtask.scatter_add(1, to, state.subtask * chance[:, None])
-        return subtask
-
     def _attended(self, state: State, hidden: Tensor) -> Tensor:
         scores = (state.words @ self.query(hidden)[..., None])[..., 0]
         weights = scores.masked_fill(~state.is_word, -1e4).softmax(1)
         return (weights[..., None] * state.words).sum(1)
+
+
+def _shifted(state: State, chances: Tensor) -> Tensor:
+    places = torch.arange(state.subtask.shape[1], device=chances.device)
+    subtask = torch.zeros_like(state.subtask)
+    for shift, chance in zip((-1, 0, 1), chances.unbind(1), strict=True):
+        to = (places + shift).clamp(min=0).minimum(state.last_subtask[:, None])
+        subtask = subtask.scatter_add(1, to, state.subtask * chance[:, None])
+    return subtask

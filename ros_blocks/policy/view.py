@@ -8,13 +8,14 @@ import cv2
 import numpy as np
 
 from ros_blocks.world.cloud import Cloud
+from ros_blocks.world.footprint import axes_of
 from ros_blocks.world.pose import Pose
 from ros_blocks.world.scene import Block
 
 VIEW_SIZE = 96
 _CELLS, _ELEVATION = 32, math.radians(45)
 # In block lengths from the block's centre: what is drawn, and the half width of the picture.
-_ASIDE, _BELOW, _ABOVE, _FRAME = 0.85, 0.35, 0.75, 1.1
+_ASIDE, _BELOW, _ABOVE, _FRAME = 0.6, 0.35, 0.6, 0.95
 # Striped, so that a cube of any one colour stands out.
 _BACKDROP = np.array([(0, 200, 200), (200, 0, 200)], np.uint8)[np.arange(_CELLS) // 2 % 2]
 
@@ -26,7 +27,11 @@ def view_of(cloud: Cloud, in_table: Pose, block: Block) -> np.ndarray:
     near = np.flatnonzero(np.abs(points[:, 0] - centre[0]) < 2 * block.size)
     near = near[(np.abs(points[near] - centre) < 2 * block.size).all(1)]
     x, y, z = ((in_table.apply(points[near]) - block.position) / block.size).T
-    inside = (np.hypot(x, y) < _ASIDE * math.sqrt(2)) & (z > -_BELOW) & (z < _ABOVE)
+    inside = (
+        (np.abs(axes_of(block.yaw) @ np.array([x, y])) < _ASIDE).all(0)
+        & (z > -_BELOW)
+        & (z < _ABOVE)
+    )
     eye = np.subtract(in_table.position, block.position)
     bearing = math.atan2(eye[1], eye[0])
     nearer = x * math.cos(bearing) + y * math.sin(bearing)

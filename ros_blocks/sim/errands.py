@@ -88,7 +88,7 @@ def draw_trip(domain: Domain, rng: random.Random) -> Trip:
         if has_room(cubes, goals):
             break
     # Shifting a cube that another goal is measured from would undo that goal too.
-    kinds = [SLIP, SLIP, DROP, *[SHIFT] * (not any(goal.side for goal in goals))]
+    kinds = [SLIP, SLIP, DROP, *[SHIFT] * 3 * (not any(goal.side for goal in goals))]
     mishaps = {step: rng.choice(kinds) for step in range(moves) if rng.random() < _MISHAP_CHANCE}
     return Trip(cubes, goals, rng.choice(domain.lights), mishaps, rng.getrandbits(32))
 

@@ -32,13 +32,14 @@ class _Renderer:
     def close(self) -> None:
         self._renderer.close()
 
-    def _pose(self, joints: np.ndarray, camera: object, shadows: bool) -> None:
+    def _pose(self, joints: np.ndarray, camera: object, for_people: bool) -> None:
         self._data.qpos[:] = joints
         mujoco.mj_kinematics(self._model, self._data)
         mujoco.mj_comPos(self._model, self._data)
         mujoco.mj_camlight(self._model, self._data)
         self._renderer.update_scene(self._data, camera)
-        self._renderer.scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = shadows
+        for costly in (mujoco.mjtRndFlag.mjRND_SHADOW, mujoco.mjtRndFlag.mjRND_SKYBOX):
+            self._renderer.scene.flags[costly] = for_people
 
 
 class Eye(_Renderer):
@@ -58,7 +59,7 @@ class Eye(_Renderer):
 
     def capture(self, joints: np.ndarray, stamp: float) -> Cloud:
         """`joints` is a copy of the robot's qpos."""
-        self._pose(joints, "camera", shadows=False)
+        self._pose(joints, "camera", for_people=False)
         self._renderer.disable_depth_rendering()
         colours = self._renderer.render()
         self._renderer.enable_depth_rendering()
@@ -78,9 +79,9 @@ class Onlooker(_Renderer):
     def __init__(self, robot: SimulatedRobot, width: int, height: int) -> None:
         super().__init__(robot, width, height)
         self._camera = mujoco.MjvCamera()
-        self._camera.lookat, self._camera.distance = (0.33, 0, 0.14), 0.92
+        self._camera.lookat, self._camera.distance = (0.35, 0.02, 0.15), 0.82
         self._camera.azimuth, self._camera.elevation = 195, -24
 
     def picture(self, joints: np.ndarray) -> np.ndarray:
-        self._pose(joints, self._camera, shadows=True)
+        self._pose(joints, self._camera, for_people=True)
         return self._renderer.render()

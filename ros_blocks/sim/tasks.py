@@ -89,10 +89,13 @@ def draw_task(kind: str, rng: random.Random) -> Task:
 
 def has_room(cubes: Sequence[Block], goals: Sequence[Goal]) -> bool:
     """Whether each place is on the table, and as far from other cubes as they are apart."""
-    table, built = {cube.id: cube for cube in cubes}, set()
+    table = {cube.id: cube for cube in cubes}
+    structure = {cube.id: {cube.id} for cube in cubes}
     for goal in goals:
         place = goal.wanted(table)
-        built |= {goal.moved, *(goal.anchors if goal.side != "between" else ())}
+        joined = goal.anchors if goal.side != "between" else ()
+        built = {goal.moved}.union(*(structure[anchor] for anchor in joined))
+        structure |= dict.fromkeys(built, built)
         others = [cube for cube in table.values() if cube.id not in built]
         is_new = goal.fixed or math.dist(place.position, table[goal.moved].position) > 0.02
         if not (is_new and is_free(place, others)):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy, mse_loss
+from torch.nn.functional import cross_entropy, mse_loss, one_hot
 from torch.nn.utils.rnn import pad_sequence
 
 from ros_blocks.language.words import split_words
@@ -22,8 +22,8 @@ from ros_blocks.training.loop import Course, batches_by_length, fit
 from ros_blocks.training.policy.demonstrations import Demonstration, demonstrations
 from ros_blocks.training.recipe import Run
 
-_DEMONSTRATIONS, _HELD_OUT = 260, 10
-# In an epoch, each demonstration is worded and coloured anew this many times.
+_DEMONSTRATIONS, _HELD_OUT = 300, 10
+# In an epoch, each demonstration is worded anew this many times, and perhaps mirrored.
 _WORDINGS = 4
 
 
@@ -39,10 +39,12 @@ def train_policy(planner: Planner, run: Run) -> str:
     folder = run.out / "checkpoints" / "demonstrations"
     shown = demonstrations(planner, folder, recipe.limit or _DEMONSTRATIONS, recipe.seed)
     vision = Vision(planner.settings.vision_base, planner.device)
-    features = {one: vision(list(one.views)) for one in shown}
+    features = {one: [vision(list(one.views[:, :, ::way])) for way in (1, -1)] for one in shown}
 
     def lessons(some: Sequence[Demonstration], rng: random.Random) -> list[Lesson]:
-        return [Lesson(_errand(one, rng), one, features[one]) for one in [*some] * _WORDINGS]
+        return [
+            Lesson(_errand(one, rng), one, rng.choice(features[one])) for one in [*some] * _WORDINGS
+        ]
 
     held_out = lessons(shown[::_HELD_OUT], random.Random(0))
     train = [one for row, one in enumerate(shown) if row % _HELD_OUT] or shown
@@ -62,6 +64,8 @@ def train_policy(planner: Planner, run: Run) -> str:
     )
     torch.manual_seed(recipe.seed)
     network = PolicyNetwork(vocabulary, symbolic).to(planner.device)
+    seen = torch.cat([some for one in train for some in features[one]])
+    network.feature_mean[:], network.feature_spread[:] = seen.mean(0), seen.std(0) + 0.1
     network = fit(network, course, run.checkpoint(run.model))
     decisions = sum(len(one.views) for one in train)
     base = planner.settings.vision_base or DEFAULT_VISION_BASE
@@ -87,6 +91,7 @@ def _imitate(network: PolicyNetwork, batch: Sequence[Lesson]) -> tuple[Tensor, T
     lengths = torch.tensor([len(some) for some in targets], device=device)
     state = network.begin([lesson.errand for lesson in batch])
     loss, right = features.new_zeros(()), torch.ones_like(lengths, dtype=torch.bool)
+    before = torch.zeros_like(lengths)
     # It must work both with the true subtask and with its own updater's.
     is_told = network.training and bool(torch.rand(()) < 0.5)
     for time, (seen, wanted) in enumerate(zip(features, pad_sequence(targets), strict=True)):
@@ -97,7 +102,8 @@ def _imitate(network: PolicyNetwork, batch: Sequence[Lesson]) -> tuple[Tensor, T
         losses = losses + 5 * mse_loss(outputs.progress, shares, reduction="none").sum(1)
         agrees = outputs.primitive.argmax(1) == primitive
         if network.symbolic:
-            losses = losses - (state.subtask.gather(1, subtask[:, None])[:, 0] + 1e-6).log()
+            shift = 1 + (subtask - before).clamp(-1, 1)
+            losses = losses + 2 * cross_entropy(outputs.shift, shift, reduction="none")
             agrees &= state.subtask.argmax(1) == subtask
         else:
             scores = network.label_scores(outputs.wanted, [SEEN.colours] * len(batch))
@@ -105,7 +111,9 @@ def _imitate(network: PolicyNetwork, batch: Sequence[Lesson]) -> tuple[Tensor, T
             agrees &= (scores.argmax(1) == label) | (label < 0)
         loss = loss + losses[time < lengths].sum()
         right &= agrees | (time >= lengths)
-        state = replace(state, primitive=primitive)
+        state, before = replace(state, primitive=primitive), subtask
+        if network.training:
+            state = replace(state, subtask=one_hot(subtask, state.subtask.shape[1]).float())
     return loss / lengths.sum(), right
 
 
