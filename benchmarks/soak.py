@@ -27,7 +27,7 @@ _ORDERS = (
     "Put the {} block on the {} block.",
     "Could you set {} down just left of the {} cube?",
     "Move {} so it sits 2 cm in front of {}.",
-    "Put {} two spaces to the right of {} and one space closer to me.",
+    "Place the {} block on top of the {} block, but shifted a little to the left.",
 )
 _PAIRS = ("red", "blue"), ("green", "blue"), ("yellow", "blue"), ("orange", "blue")
 

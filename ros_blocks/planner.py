@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 import typing
 import warnings
 from collections.abc import Callable, Sequence
@@ -34,9 +35,10 @@ from ros_blocks.world.describing import describe_move
 from ros_blocks.world.picking import everything_in, pick_of
 from ros_blocks.world.plan import Move, Plan, Refusal, Status
 from ros_blocks.world.rehearsal import Rehearsal
-from ros_blocks.world.scene import Block, Scene
+from ros_blocks.world.scene import NAMELESS, Block, Scene
 from ros_blocks.world.wishes import Wish
 
+_AN_ID = re.compile(r"(block|cube|number) \d+")
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
@@ -239,7 +241,15 @@ class Planner:
                 continue
             waiting += one.landmarks
             if one.name:
-                blocks[one.name_alone] = self.selector.guess(one.name, scene.blocks)
-        if not any(blocks.values()):
+                blocks[replace(one.name_alone, text=one.text)] = self.selector.guess(
+                    one.name, scene.blocks
+                )
+        # Among nameless blocks, a number is far more often a count than an id.
+        meant = (
+            b
+            for one, b in blocks.items()
+            if b and (b.label != NAMELESS or _AN_ID.fullmatch(one.text))
+        )
+        if not any(meant):
             blocks = {}
         return described.parts_of(steps, blocks)

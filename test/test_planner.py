@@ -130,6 +130,13 @@ def test_a_gpu_that_fills_up_gives_way_to_the_cpu(monkeypatch):
         assert planner.plan(TABLE, "Put red on blue.").ok
 
 
+def test_next_to_takes_a_side_that_is_free(planner):
+    for side in (1, -1):
+        scene = scene_of(*TABLE.blocks, cube("pink", 0.05, side * SIZE))
+        move = only_move(planner.plan(scene, "Put the red block next to the blue block."))
+        assert move.to[1] == pytest.approx(-side * BESIDE, abs=0.001)
+
+
 def test_an_obstacle_is_avoided(planner):
     scene = replace(TABLE, obstacles=(Obstacle((0.05, 0.07, 0.03), (0.1, 0.09, 0.06)),))
     assert "no block" in planner.plan(scene, "Put red left of blue.").message

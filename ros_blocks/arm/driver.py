@@ -153,7 +153,8 @@ class Driver:
         motion, self._motion = self._motion, None
         if motion:
             # A Cartesian controller would otherwise go on to the last pose that it was sent.
-            self._held, self._held_until = self._tool or motion.setpoint, self._now + _HOLD_TIME
+            self._held = motion.stopping_pose(self._tool or motion.setpoint)
+            self._held_until = self._now + _HOLD_TIME
             self._hardware.aim(self._held)
             self.held_because = why
         self._finish(ABORTED, why)

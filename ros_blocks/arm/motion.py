@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from ros_blocks.follower.tool import Waypoint
 from ros_blocks.settings import Settings
-from ros_blocks.world.pose import Pose
+from ros_blocks.world.pose import Pose, vector
 
 # Seconds from rest to full speed.
 _RAMP = 0.25
@@ -24,6 +24,8 @@ _PATIENCE, _LONGEST_TICK = 3.0, 0.1
 _RADIUS = 0.05
 # A support may be a little higher than it was measured: so far, in metres, and after so long.
 _TOUCH, _TOUCH_TIME = 0.004, 0.3
+# Seconds from where TF last had the tool to where the arm can stand.
+_MOMENT = 0.04
 _PRECISE = ("grasp", "lower", "release", "hover")
 
 
@@ -73,6 +75,14 @@ class Motion:
         elif self._waypoints:
             self._go_on(self._waypoints[0], tool, passed)
         self._hardware.aim(self.setpoint)
+
+    def stopping_pose(self, tool: Pose) -> Pose:
+        """`tool` is a moment old, and an arm that was sent there would lurch back."""
+        way = np.subtract(self.setpoint.position, tool.position)
+        if (lag := float(np.linalg.norm(way))) < self._speed * _MOMENT:
+            return self.setpoint
+        ahead = tool.position + way * self._speed * _MOMENT / max(lag, 1e-9)
+        return Pose(vector(ahead), tool.orientation)
 
     def _go_on(self, waypoint: Waypoint, tool: Pose, passed: float) -> None:
         limit, end = self._settings.max_speed, waypoint.pose

@@ -7,7 +7,7 @@ import threading
 from argparse import Namespace
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -98,10 +98,13 @@ def _perceived(path: Path, options: Namespace, settings: Settings) -> Iterator[S
         yield from _of_bag(path, settings)
         return
     cloud = read_cloud(path, options.color, options.camera)
-    with naming(path), _noting_slow_start():
+    # A detector takes seconds too, and is no cause for that notice.
+    with nullcontext() if settings.detector else _noting_slow_start():
         from ros_blocks.perception.pipeline import Perception
 
-        scene = Perception(settings).perceive(cloud)
+        perception = Perception(settings)
+        with naming(path):
+            scene = perception.perceive(cloud)
     yield scene
 
 

@@ -6,8 +6,6 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from scipy.spatial.transform import Rotation
-
 from ros_blocks.world.plan import Handling, Move, Plan
 from ros_blocks.world.pose import Pose, Vector, cube_yaw
 
@@ -69,8 +67,9 @@ def pose_at(route: Route, name: str) -> Pose:
 
 def tool_pose(point: Vector, yaw: float, tool_offset: Vector) -> Pose:
     """Of the commanded frame, with the point between the fingers at `point`."""
-    downwards = Rotation.from_euler("ZX", [yaw, math.pi])
-    return Pose.from_rotation(point - downwards.apply(tool_offset), downwards)
+    downwards = Pose(point, (math.cos(yaw / 2), math.sin(yaw / 2), 0.0, 0.0))
+    x, y, z = tool_offset
+    return downwards @ Pose((-x, -y, -z))
 
 
 def routes_of(plan: Plan, tool_offset: Vector) -> list[Route]:

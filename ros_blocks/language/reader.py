@@ -17,6 +17,8 @@ from ros_blocks.language.network import Understanding
 from ros_blocks.language.quantities import Unit, find_quantities
 from ros_blocks.language.steps import Chances, Measure, Step
 
+_SPREAD, _LEANING, _ODDS = 0.1, 0.3, 12
+
 
 class Reader:
     def __init__(self, network: Understanding) -> None:
@@ -33,13 +35,16 @@ class Reader:
             for head, logits in network.of_words(states).items()
         }
         meanings = meanings_of(words, chances, _name_spans(hints.numpy()))
-        links, sure_of_links = _links(chances["link"], meanings)
+        links, sure_of_links = _links(
+            chances["link"], meanings, _new_subjects(words, meanings, chances)
+        )
         spans = list(itertools.pairwise([*links, len(words)]))
         verdicts = network.of_steps(network.pooled(states, [(0, *span) for span in spans]))
         actions, relations = verdicts.action.softmax(1), verdicts.relation.softmax(1)
         # ALFRED's "put" is our "move", said of things that the scene has no label for.
         actions[:, Action.MOVE] += actions[:, Action.PUT]
         actions[:, Action.PUT] = 0
+        _pool_sides(relations)
         measures = _measures(words, meanings, chances)
         steps: list[Step] = []
         for (start, end), action, relation in zip(spans, actions, relations, strict=True):
@@ -64,6 +69,27 @@ class Reader:
         return _in_order(steps)
 
 
+def _pool_sides(relations: torch.Tensor) -> None:
+    """The corpus's "next to" always had a side, so its chance is spread over left and right."""
+    sides = [Relation.LEFT, Relation.RIGHT, Relation.BESIDE]
+    for relation in relations:
+        if relation[sides].min() > _SPREAD:
+            relation[sides] = torch.tensor([0, 0, float(relation[sides].sum())]).to(relation)
+
+
+def _new_subjects(
+    words: Sequence[str], meanings: Sequence[Meaning], chances: WordChances
+) -> set[int]:
+    """Where another block is named as the moved one, just after an anchor."""
+    places, moved, last = set(), set(), None
+    for place, role in enumerate(chances["role"].argmax(1)):
+        if meanings[place] is Meaning.NAME:
+            if role == Role.MOVED and last == Role.ANCHOR and moved and words[place] not in moved:
+                places.add(place)
+            moved, last = moved | {words[place]} if role == Role.MOVED else moved, role
+    return places
+
+
 def _in_order(steps: list[Step]) -> list[Step]:
     late = [row for row, step in enumerate(steps) if step.said_late]
     for row in late:
@@ -80,7 +106,9 @@ def _name_spans(hints: np.ndarray) -> list[tuple[int, int]]:
     return [(start, goes_on.index(0, start + 1)) for start in starts]
 
 
-def _links(chances: np.ndarray, meanings: Sequence[Meaning]) -> tuple[dict[int, Link], float]:
+def _links(
+    chances: np.ndarray, meanings: Sequence[Meaning], new_subjects: set[int]
+) -> tuple[dict[int, Link], float]:
     """Where steps start, and the chance of the least sure decision.
 
     Which word of "and then" starts the step does not matter, so the words from one described
@@ -91,10 +119,14 @@ def _links(chances: np.ndarray, meanings: Sequence[Meaning]) -> tuple[dict[int, 
     for start, end in itertools.pairwise(sorted({1, *telling, len(meanings)})):
         starting = chances[start:end, 1:].sum(1)
         by_kind = chances[start:end, 1:].sum(0)
-        if starting.sum() < 0.5:
-            least = min(least, 1 - starting.sum())
+        chance = min(starting.sum(), 1)
+        # The corpus takes any long sentence for one move, which makes the network slow to part one.
+        if end - 1 in new_subjects and chance > _LEANING:
+            chance = _ODDS * chance / (_ODDS * chance + 1 - chance)
+        if chance < 0.5:
+            least = min(least, 1 - chance)
             continue
-        least = min(least, starting.sum(), by_kind.max() / by_kind.sum())
+        least = min(least, chance, by_kind.max() / by_kind.sum())
         for place in sorted({int(starting.argmax()), *np.flatnonzero(starting > 0.5).tolist()}):
             if start + place - 1 not in links or start + place == 1:
                 links[start + place] = Link(1 + by_kind.argmax())

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import sys
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import fields
 
 import numpy as np
@@ -96,6 +97,13 @@ class BlocksNode(Node):
         )
         value = self.declare_parameter(name, default, descriptor).value
         return default if value is None else value
+
+
+def give_way(niceness: int) -> None:
+    """Lowers this thread's priority, and that of any it starts, as Linux allows."""
+    thread = threading.get_native_id()
+    with suppress(OSError):
+        os.setpriority(os.PRIO_PROCESS, thread, os.getpriority(os.PRIO_PROCESS, thread) + niceness)
 
 
 def latency_figures(what: str, seconds: Collection[float]) -> dict[str, str]:

@@ -18,7 +18,7 @@ from ros_blocks.arm.mount import read_mount
 from ros_blocks.errors import InputError
 from ros_blocks.io.shots import Shot
 from ros_blocks.nodes import messages, transforms
-from ros_blocks.nodes.base import ERROR, LATCHED, OK, WARN, latency_figures, run
+from ros_blocks.nodes.base import ERROR, LATCHED, OK, WARN, give_way, latency_figures, run
 from ros_blocks.nodes.camera import CameraInput
 from ros_blocks.nodes.deputy import Deputy
 from ros_blocks.nodes.managed import ManagedNode
@@ -109,6 +109,8 @@ class PerceptionNode(ManagedNode):
             self._changed.notify()
 
     def _work(self) -> None:
+        # An instruction or a stop is more urgent than the next cloud.
+        give_way(5)
         while not self._stopping:
             try:
                 if placed := self._newest_placed():

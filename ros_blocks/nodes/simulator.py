@@ -21,7 +21,7 @@ from ros_blocks import values
 from ros_blocks.errors import InputError
 from ros_blocks.io.bags.writer import points_message, serialised
 from ros_blocks.nodes import messages, transforms
-from ros_blocks.nodes.base import BlocksNode, run
+from ros_blocks.nodes.base import BlocksNode, give_way, run
 from ros_blocks.sim import tables
 
 # In seconds. Time starts later than 0, which as a stamp means "the newest" to TF.
@@ -123,6 +123,8 @@ class SimulatorNode(BlocksNode):
     def _watch(self) -> None:
         from ros_blocks.sim.eye import Eye
 
+        # A real camera would take no processor time from the arm.
+        give_way(5)
         try:
             with closing(Eye(self._robot)) as eye:
                 taken = 0.0

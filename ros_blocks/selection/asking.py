@@ -9,8 +9,9 @@ from ros_blocks.language.quantities import ordinal_word
 from ros_blocks.language.steps import Description
 from ros_blocks.selection import piles as choose
 from ros_blocks.selection.piles import Pile
+from ros_blocks.world.objects import FIRST_OBJECT_ID
 from ros_blocks.world.plan import Refusal, Status
-from ros_blocks.world.scene import NAMELESS
+from ros_blocks.world.scene import NAMELESS, Block
 
 _MOST_LISTED = 12
 
@@ -25,12 +26,18 @@ class Ambiguity(Refusal):
             f'"{_telling(pile, self.candidates)}"' for pile in self.candidates[:_MOST_LISTED]
         ]
         options += ["another"] * (len(piles) > _MOST_LISTED)
-        things = "towers" if len(piles[0]) > 1 else "blocks"
+        things = (
+            "towers" if len(piles[0]) > 1 else "objects" if _is_an_object(piles[0][0]) else "blocks"
+        )
         super().__init__(
             Status.AMBIGUOUS,
             f'{len(piles)} {things} fit "{description.text}". '
             f"Say which: {', '.join(options[:-1])} or {options[-1]}.",
         )
+
+
+def _is_an_object(block: Block) -> bool:
+    return block.id >= FIRST_OBJECT_ID
 
 
 def _telling(pile: Pile, candidates: Sequence[Pile]) -> str:
@@ -39,9 +46,10 @@ def _telling(pile: Pile, candidates: Sequence[Pile]) -> str:
         return _by_place(pile, candidates, "tower") or f"the tower with {pile[-1].name} on top"
     (block,) = pile
     alike = [other for other in candidates if other[-1].label == block.label]
+    is_bare = block.label == NAMELESS or _is_an_object(block)
+    noun = block.label if is_bare else f"{block.label} block"
     if block.label != NAMELESS and len(alike) == 1:
-        return f"the {block.label} block"
-    noun = "block" if block.label == NAMELESS else f"{block.label} block"
+        return f"the {noun}"
     return _by_place(pile, alike, noun) or f"the {ordinal_word(candidates.index(pile) + 1)} one"
 
 

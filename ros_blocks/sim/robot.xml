@@ -21,7 +21,7 @@
       <!-- The links touch the cubes and the table, but not each other. -->
       <geom type="capsule" rgba="0.82 0.84 0.87 1" density="700" contype="2" conaffinity="1"/>
       <!-- Without smoothing, each new pose target would jolt the cube out of the fingers. -->
-      <position kp="8000" kv="200" timeconst="0.025" forcerange="-200 200"/>
+      <position kp="20000" kv="260" timeconst="0.006" forcerange="-200 200"/>
       <default class="hub"><geom type="cylinder" rgba="0.2 0.24 0.3 1"/></default>
       <default class="finger">
         <joint type="slide" range="0 0.032" armature="0.3" damping="25"/>
@@ -82,9 +82,9 @@
     <position class="arm" joint="waist"/>
     <position class="arm" joint="shoulder"/>
     <position class="arm" joint="elbow"/>
-    <position class="arm" joint="forearm" kp="1500" kv="38"/>
-    <position class="arm" joint="wrist" kp="1500" kv="38"/>
-    <position class="arm" joint="flange" kp="1500" kv="38"/>
+    <position class="arm" joint="forearm" kp="3750" kv="49"/>
+    <position class="arm" joint="wrist" kp="3750" kv="49"/>
+    <position class="arm" joint="flange" kp="3750" kv="49"/>
     <position tendon="opening" kp="800" ctrlrange="0 0.064" forcerange="-10 10"/>
   </actuator>
 </mujoco>

@@ -14,6 +14,7 @@ from ros_blocks import values
 from ros_blocks.errors import InputError
 
 Vector = tuple[float, float, float]
+Quaternion = tuple[float, float, float, float]
 QUARTER_TURN = math.pi / 2
 
 
@@ -32,18 +33,33 @@ def cube_yaw(angle: float) -> float:
     return (angle + QUARTER_TURN / 2) % QUARTER_TURN - QUARTER_TURN / 2
 
 
+def _unit(quaternion: Any) -> Quaternion:
+    """With w not below zero."""
+    length = math.copysign(math.hypot(*quaternion), quaternion[3] + 0.0)
+    x, y, z, w = (float(part) / length for part in quaternion)
+    return x, y, z, w
+
+
+def _product(first: Quaternion, second: Quaternion) -> Quaternion:
+    (a, b, c, d), (x, y, z, w) = first, second
+    return (
+        d * x + a * w + b * z - c * y,
+        d * y - a * z + b * w + c * x,
+        d * z + a * y - b * x + c * w,
+        d * w - a * x - b * y - c * z,
+    )
+
+
 @dataclass(frozen=True)
 class Pose:
     """A frame's place in its parent frame: metres, and a quaternion as x, y, z, w."""
 
     position: Vector = (0.0, 0.0, 0.0)
-    orientation: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 1.0)
+    orientation: Quaternion = (0.0, 0.0, 0.0, 1.0)
 
     @classmethod
     def from_rotation(cls, position: Any, rotation: Rotation) -> Pose:
-        quaternion = rotation.as_quat()
-        x, y, z, w = (float(part) for part in quaternion * (1 if quaternion[3] >= 0 else -1))
-        return cls(vector(position), (x, y, z, w))
+        return cls(vector(position), _unit(rotation.as_quat()))
 
     @property
     def is_valid(self) -> bool:
@@ -63,7 +79,12 @@ class Pose:
         return Pose.from_rotation(-back.apply(self.position), back)
 
     def __matmul__(self, child: Pose) -> Pose:
-        return Pose.from_rotation(self.apply(child.position), self.rotation * child.rotation)
+        # In plain floats, since a Plan composes dozens of poses and SciPy takes ten times as long.
+        own = _unit(self.orientation)
+        inverse = -own[0], -own[1], -own[2], own[3]
+        turned = _product(_product(own, (*child.position, 0.0)), inverse)
+        position = (a + b for a, b in zip(self.position, turned, strict=False))
+        return Pose(vector(position), _unit(_product(own, child.orientation)))
 
     def to_json(self) -> dict[str, Any]:
         return {"position": rounded(self.position), "orientation": rounded(self.orientation)}

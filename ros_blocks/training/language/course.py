@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from ros_blocks.language.labels import Meaning
+from ros_blocks.language.labels import Action, Meaning
 from ros_blocks.language.network import Context, Understanding
 from ros_blocks.language.tasks import alone, read_task, vectors_of
 from ros_blocks.language.words import split_words
@@ -27,7 +27,7 @@ from ros_blocks.training.recipe import Run
 _GENERATED, _FROM_BLOCKS, _FROM_ALFRED = 18_000, 3_500, 7_000
 # One of ALFRED's train demonstrations in this many is kept out, to choose on.
 _HELD_OUT = 25
-_CONTEXT_EPOCHS = 8
+_CONTEXT_EPOCHS, _HIDDEN_STEPS = 12, 0.1
 _NEVER_DESCRIBING = frozenset(
     "the and then to of on in from with up down pick take grab put place set move carry bring turn "
     "go walk next inside into onto off , .".split()
@@ -136,13 +136,24 @@ def _fit_context(
     """The encoder is fixed by now, so each sentence is encoded once for all of the epochs."""
     tasks, dev = _tasks(network, train), _tasks(network, held_out)
 
+    counts = torch.cat([answers[:, 0] for _, _, answers in tasks]).bincount(minlength=len(Action))
+    # Each action is scored by itself, so a rare one must count for more than its share.
+    rarity = (counts.float().mean() / counts.clamp(min=1)).sqrt()
+
     def loss(context: Context, batch: Sequence[Task], _done: float = 0) -> Tensor:
         vectors, logits, answers = zip(*batch, strict=True)
+        if context.training:
+            # Crowd workers' steps are often out of line, and must then be told from the others.
+            kept = [torch.rand_like(some[:, :1]) > _HIDDEN_STEPS for some in vectors]
+            vectors, logits = (tuple(map(torch.mul, part, kept)) for part in (vectors, logits))
         wanted = torch.nn.utils.rnn.pad_sequence(list(answers), True, -1).flatten(0, 1)
         actions, arguments = (part.flatten(0, 1) for part in context(vectors, logits))
-        return cross_entropy(actions, wanted[:, 0], ignore_index=-1) + cross_entropy(
-            arguments, wanted[:, 1], ignore_index=-1, label_smoothing=0.03
+        weights = rarity[wanted[:, 0]].sqrt() * (wanted[:, 0] >= 0)
+        of_arguments = cross_entropy(
+            arguments, wanted[:, 1], ignore_index=-1, label_smoothing=0.03, reduction="none"
         )
+        of_actions = cross_entropy(actions, wanted[:, 0], rarity, ignore_index=-1)
+        return of_actions + of_arguments @ weights / weights.sum()
 
     course: Course[Context, Task] = Course(
         "context, epoch",
