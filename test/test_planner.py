@@ -130,6 +130,12 @@ def test_a_gpu_that_fills_up_gives_way_to_the_cpu(monkeypatch):
         assert planner.plan(TABLE, "Put red on blue.").ok
 
 
+def test_a_bare_between_is_the_middle(planner):
+    for verb in ("Move", "Put", "Set"):
+        move = only_move(planner.plan(TABLE, f"{verb} green between red and blue."))
+        assert move.to == pytest.approx((-0.025, 0.075, 0.02))
+
+
 def test_next_to_takes_a_side_that_is_free(planner):
     for side in (1, -1):
         scene = scene_of(*TABLE.blocks, cube("pink", 0.05, side * SIZE))

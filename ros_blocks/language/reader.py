@@ -17,7 +17,10 @@ from ros_blocks.language.network import Understanding
 from ros_blocks.language.quantities import Unit, find_quantities
 from ros_blocks.language.steps import Chances, Measure, Step
 
-_SPREAD, _LEANING, _ODDS = 0.1, 0.3, 12
+# Chances: of each side where the words give none, and from which other evidence may tip a doubt.
+_SPREAD, _LEANING = 0.1, 0.3
+# How much a new subject raises the odds of a new step, and the most loose words in a bare step.
+_ODDS, _BARE = 12, 6
 
 
 class Reader:
@@ -55,6 +58,14 @@ class Reader:
             if roles == [Role.MOVED, Role.ANCHOR] and relation.argmax() == Relation.ON:
                 action[Action.MOVE] += action[Action.TOWER]
                 action[Action.TOWER] = 0
+            # The corpus's "between" is often off the middle. A bare one is the middle.
+            loose = sum(
+                word.isalpha() and word != "the" and meanings[place] is Meaning.NONE
+                for place, word in enumerate(words[start:end], start)
+            )
+            if relation[Relation.BETWEEN] > _LEANING and loose <= _BARE:
+                relation[Relation.BETWEEN] += relation[Relation.DESCRIBED]
+                relation[Relation.DESCRIBED] = 0
             step = Step(
                 Action(int(action.argmax())),
                 Relation(int(relation.argmax())),
