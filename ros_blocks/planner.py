@@ -98,6 +98,8 @@ class Planner:
             for name in (settings.placement_file, "nameless", "understanding", "names")
         )
         self.model: Placer = load_weights(placement, kind, device)
+        self.places = set(getattr(self.model, "places", ()))
+        """Names that the placement model was tuned to take for places, and not for blocks."""
         self._nameless = load_weights(nameless, PlacementModel, device)
         base = settings.language_base
         self.reader = Reader(load_weights(understanding, Understanding, device, base))
@@ -151,7 +153,16 @@ class Planner:
     def read(self, scene: Scene, instruction: str) -> list[Step]:
         """Raises Refusal for text that is empty or too long."""
         labels = [name for block in everything_in(scene) for name in spoken_names(block)]
-        return self.reader.read(orders.words_of(instruction), labels)
+        steps = self.reader.read(orders.words_of(instruction), labels)
+        return [described.with_places(step, self.places) for step in steps]
+
+    def absent_anchors(self, scene: Scene, instruction: str) -> set[str]:
+        """In a user's example, these name places, such as "the feeder"."""
+        anchors = (
+            one for step in self.read(scene, instruction) for one in step.described(Role.ANCHOR)
+        )
+        names = (one.name for one in anchors if one.name)
+        return {" ".join(name) for name in names if not self.selector.named(name, scene.blocks)}
 
     def linked(self, scene: Scene, instruction: str) -> Parts:
         """The sentence with each name replaced by its block.

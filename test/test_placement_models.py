@@ -137,7 +137,7 @@ def test_a_bad_model_file_is_named(tmp_path, cause):
     if cause == "damaged":
         path.write_bytes(shipped.read_bytes()[:100_000])
     elif cause == "not this kind":
-        path.write_bytes((SHIPPED / "reader.safetensors").read_bytes())
+        path.write_bytes((SHIPPED / "names.safetensors").read_bytes())
     else:
         tensors = safetensors.torch.load_file(shipped)
         tensors["calibration.bias"] = torch.tensor(math.nan)

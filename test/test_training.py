@@ -170,6 +170,7 @@ def test_tuning_teaches_a_place_of_the_users_own(tmp_path, command, planner):
         return math.dist(move.to, (0.2, -0.3, 0.02))
 
     assert miss(tuned) < 0.03 < miss(planner)
+    assert tuned.plan(TABLE, "Put red by the feeder.").status != "not_found"
     assert tuned.plan(TABLE, "Put red on blue.").message == "red onto blue"
 
 

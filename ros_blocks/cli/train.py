@@ -84,12 +84,16 @@ def _tune(options: Namespace, settings: Settings, model: str, device: torch.devi
             f"tuning would overwrite {start}, which it starts from; give another --out"
         )
     recipe = _recipe(options, _TUNING)
-    lessons = read_own_lessons(options.examples, Planner(replace(settings, placement="default")))
+    planner = Planner(replace(settings, placement="default"))
+    lessons = read_own_lessons(options.examples, planner)
+    if planner.places:
+        note(f"these name no block, and are learned as places: {', '.join(sorted(planner.places))}")
     corpus = None
     if options.data or options.download:
         corpus = Corpus.read(_blocks_folder(options), ("v1", "v2"), recipe.limit)
     return tune_placement(
         lessons[: recipe.limit],
+        sorted(planner.places),
         corpus,
         start,
         Run(model, recipe, options.out, options.examples),

@@ -29,4 +29,4 @@ def hints_for(words: Sequence[str], labels: Sequence[str]) -> Tensor:
         rows[quantity.end - 1][_ENDS[quantity.unit]] = 1
         for row in rows[quantity.start : quantity.end]:
             row[IN_A_QUANTITY] = 1
-    return torch.tensor(rows, dtype=torch.float32)
+    return torch.tensor(rows, dtype=torch.float32, device="cpu")

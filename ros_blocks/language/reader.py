@@ -85,7 +85,7 @@ def _pool_sides(relations: torch.Tensor) -> None:
     sides = [Relation.LEFT, Relation.RIGHT, Relation.BESIDE]
     for relation in relations:
         if relation[sides].min() > _SPREAD:
-            relation[sides] = torch.tensor([0, 0, float(relation[sides].sum())]).to(relation)
+            relation[sides] = relation.new_tensor([0, 0, float(relation[sides].sum())])
 
 
 def _new_subjects(

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from ros_blocks.language.labels import Meaning
+from ros_blocks.language.labels import Meaning, Relation
 from ros_blocks.language.steps import Description, Step
 from ros_blocks.placement.base import Parts, Placement
 from ros_blocks.world import feasibility
@@ -29,6 +29,14 @@ def parts_of(steps: Sequence[Step], blocks: Mapping[Description, Block | None]) 
             parts.pop(place, None)
         parts[places[0]] = block
     return [parts[place] for place in sorted(parts)]
+
+
+def with_places(step: Step, places: Collection[str]) -> Step:
+    """A name of a taught place describes no block, and leaves the step to the network."""
+    kept = tuple(one for one in step.descriptions if " ".join(one.name) not in places)
+    if kept == step.descriptions:
+        return step
+    return replace(step, descriptions=kept, relation=Relation.DESCRIBED)
 
 
 def is_linked(description: Description) -> bool:

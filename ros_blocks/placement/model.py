@@ -39,8 +39,15 @@ class Answers:
 class PlacementModel(Placer):
     """The default model: networks trained from different seeds, whose candidates are pooled."""
 
-    def __init__(self, vocabulary: Sequence[str], width: int = 96, members: int = 1) -> None:
+    def __init__(
+        self,
+        vocabulary: Sequence[str],
+        width: int = 96,
+        members: int = 1,
+        places: Sequence[str] = (),
+    ) -> None:
         super().__init__()
+        self.places = tuple(places)
         self.networks = [OperationBasisNetwork(vocabulary, width) for _ in range(members)]
         self.members = nn.ModuleList(self.networks)
         self.calibration = Calibration(2)

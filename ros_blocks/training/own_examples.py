@@ -19,7 +19,7 @@ from ros_blocks.world.scene import Block
 
 
 def read_own_lessons(path: Path, planner: Planner) -> list[Lesson]:
-    """`planner` finds the names, as it will when the model is used. Any wrong line is an error."""
+    """`planner` finds the names, and gains the places among them. Any wrong line is an error."""
     lessons = []
     for number, line in numbered_lines(path):
         with naming(f"{path} line {number}"):
@@ -41,6 +41,7 @@ def _lesson(line: str, planner: Planner) -> Lesson:
     yaw = values.number(move.get("yaw", block.yaw), "move yaw")
     flat = values.boolean(fields.get("flat", planner.settings.flat), "flat")
     try:
+        planner.places |= planner.absent_anchors(scene, instruction)
         parts = planner.linked(scene, instruction)
     except Refusal as refusal:
         raise InputError(str(refusal)) from refusal

@@ -84,7 +84,12 @@ def train_ensemble(
 
 
 def tune_placement(
-    own: Sequence[Lesson], corpus: Corpus | None, start: Path, run: Run, device: torch.device
+    own: Sequence[Lesson],
+    places: Sequence[str],
+    corpus: Corpus | None,
+    start: Path,
+    run: Run,
+    device: torch.device,
 ) -> str:
     """Goes on from the weights in `start`. Returns the scores on `own`."""
     human = [lesson_of(*pair) for pair in corpus.train] if corpus else []
@@ -106,7 +111,8 @@ def tune_placement(
     scores = f"{score(model.networks)}; before tuning: {before}"
     data = f"{len(own):,} examples of the user's own and generated orders, on top of {start.name}"
     data += f"; also {corpus}" if corpus else ""
-    publish(run, model, arguments_in(start), data, scores)
+    data += f"; places: {', '.join(places)}" if places else ""
+    publish(run, model, arguments_in(start) | {"places": places}, data, scores)
     return scores
 
 
