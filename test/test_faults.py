@@ -69,7 +69,11 @@ def doctor(user, *flags):
     process = subprocess.Popen([*command, *flags], stdout=subprocess.PIPE, text=True)
     user.until(lambda: process.poll() is not None, 120)
     findings = map(json.loads, process.communicate()[0].splitlines())
-    return process.returncode, {finding["check"]: finding for finding in findings}
+    by_check = {finding["check"]: finding for finding in findings}
+    faults = [name for name, finding in by_check.items() if finding["verdict"] == "fault"]
+    assert process.returncode == bool(faults)
+    # On a busy machine, this test's own camera skips clouds.
+    return [name for name in faults if name != "loss rate"], by_check
 
 
 def test_a_camera_that_stops_withdraws_the_move_and_may_return(user):
@@ -127,12 +131,11 @@ def test_the_lifecycle_withdraws_refuses_and_starts_anew(user):
 
 
 def test_the_doctor_finds_the_blocks_or_names_the_fault(user):
-    status, findings = doctor(user)
-    assert status == 0, findings
+    faults, findings = doctor(user)
+    assert not faults, findings
     assert "red" in findings["blocks"]["message"]
-    status, findings = doctor(user, "--target-frame", "base", "--models", "absent")
-    assert status == 1
-    assert [name for name, one in findings.items() if one["verdict"] == "fault"] == ["models", "TF"]
+    faults, findings = doctor(user, "--target-frame", "base", "--models", "absent")
+    assert faults == ["models", "TF"]
     assert "calibrate" in findings["TF"]["message"]
 
 

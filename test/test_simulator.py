@@ -122,7 +122,8 @@ def test_the_arm_stops_when_told_and_the_stack_outlives_its_death(ros):
         user.diagnosed("arm", "ready")
         assert is_still()
 
-        say("Put green on blue.")
+        # DDS may take some seconds to link the planner to the new node.
+        user.until(lambda: user.say("Put green on blue.").status == "ok")
         user.until(lambda: len(user.heard["outcome"]) == 3, 120)
         assert user.heard["outcome"][-1].status == "ok", user.heard["outcome"][-1].message
         heights = {block.label: block.position.z for block in user.heard["scene"][-1].blocks}

@@ -24,7 +24,8 @@ from ros_blocks.nodes.managed import Peer
 from ros_blocks.perception.pipeline import Perception
 from ros_blocks.settings import CATALOGUE, Settings
 
-_DISCOVERY = 2.5
+# In seconds.
+_DISCOVERY, _LONGEST_DISCOVERY = 4, 12
 
 
 def middleware() -> str:
@@ -41,7 +42,13 @@ def live_findings(
             peers = {
                 role: Peer(node, role, lambda: None) for role in ("perception", "planner", "arm")
             }
-            node.spin_for(_DISCOVERY)
+            for second in range(_LONGEST_DISCOVERY):
+                node.spin_for(1)
+                heard = [peer.alive for peer in peers.values()]
+                # DDS may show one node some seconds before another, or before its heartbeat.
+                nodes = max(node.count_publishers("heartbeat"), 2 * any(heard))
+                if second + 1 >= _DISCOVERY and sum(heard) >= min(nodes, len(peers)):
+                    break
             running = [role for role, peer in peers.items() if peer.alive]
             node.settings = config or _settings_of_perception(node, running).changed(flags)
             yield from _findings(node, running, bool(config or flags), seconds)
