@@ -92,7 +92,7 @@ def _new_subjects(
     words: Sequence[str], meanings: Sequence[Meaning], chances: WordChances
 ) -> set[int]:
     """Where another block is named as the moved one, just after an anchor."""
-    places, moved, last = set(), set(), None
+    places, moved, last = set(), set[str](), None
     for place, role in enumerate(chances["role"].argmax(1)):
         if meanings[place] is Meaning.NAME:
             if role == Role.MOVED and last == Role.ANCHOR and moved and words[place] not in moved:
