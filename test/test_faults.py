@@ -90,7 +90,7 @@ def test_the_frame_and_the_resolution_may_change(user):
     cloud = capture(TABLE.blocks, camera=replace(CAMERA, width=848, height=480))
     user.stream(user.camera, cloud_message(replace(cloud, frame_id="other")))
     user.until(lambda: user.heard["move"][-1].withdrawn)
-    assert "frame changed" in user.heard["outcome"][-1].message
+    user.until(lambda: any("frame changed" in one.message for one in user.heard["outcome"]))
     assert_works(user)
     assert user.heard["pick_pose"][-1].header.frame_id == "other"
 

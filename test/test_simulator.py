@@ -111,7 +111,7 @@ def test_the_arm_stops_when_told_and_the_stack_outlives_its_death(ros):
         user.until(lambda: math.dist(places[0], places[-1]) > 0.05)
         say("Stop!")
         assert is_still()
-        assert user.heard["outcome"][-1].status == "cancelled"
+        assert user.until(lambda: user.heard["outcome"])[-1].status == "cancelled"
 
         say(RED_ON_BLUE)
         user.until(lambda: places[-1][2] < 0.125)
