@@ -104,7 +104,7 @@ class Context(nn.Module):
         super().__init__()
         self.outputs = [len(Action), arguments]
         self.start = nn.Sequential(
-            nn.LayerNorm(inputs), nn.Dropout(0.2), nn.Linear(inputs, _CONTEXT)
+            nn.LayerNorm(inputs), nn.Dropout(0.4), nn.Linear(inputs, _CONTEXT)
         )
         self.opinion = nn.Linear(sum(self.outputs), _CONTEXT)
         self.goal = nn.Linear(_CONTEXT, _CONTEXT)
@@ -127,7 +127,7 @@ class Context(nn.Module):
         vectors = vectors + 4 * self.opinion(chances)
         vectors = vectors + self.goal(vectors[:, :1])
         states = torch.cat([vectors, both_ways(self.sequence, vectors, tasks)], -1)
-        return tuple((0.5 * logits + self.head(states))[:, 1:].split(self.outputs, -1))
+        return tuple(self.head(states)[:, 1:].split(self.outputs, -1))
 
 
 def both_ways(layer: nn.LSTM, inputs: Tensor, rows: Sequence[Sequence | Tensor]) -> Tensor:

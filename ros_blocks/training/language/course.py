@@ -27,7 +27,7 @@ from ros_blocks.training.recipe import Run
 _GENERATED, _FROM_BLOCKS, _FROM_ALFRED = 18_000, 3_500, 7_000
 # One of ALFRED's train demonstrations in this many is kept out, to choose on.
 _HELD_OUT = 25
-_CONTEXT_EPOCHS, _HIDDEN_STEPS = 12, 0.1
+_CONTEXT_EPOCHS, _HIDDEN_STEPS = 12, 0.25
 _NEVER_DESCRIBING = frozenset(
     "the and then to of on in from with up down pick take grab put place set move carry bring turn "
     "go walk next inside into onto off , .".split()
