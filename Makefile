@@ -13,7 +13,7 @@ demo: setup
 	$(BIN)/ros-blocks demo --show
 
 test: setup
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
 
 lint: setup
 	$(BIN)/ruff check .

@@ -23,6 +23,13 @@ atexit.register(shutil.rmtree, os.environ["ROS_HOME"])
 os.environ.update(tuning(os.environ))
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Live tests share /tf and /clock, so they run one at a time, beside all the others."""
+    for item in items if config.pluginmanager.hasplugin("xdist") else ():
+        item.add_marker(pytest.mark.xdist_group("live" if "ros" in item.fixturenames else "rest"))
+
+
 @pytest.fixture(scope="session")
 def data():
     folder = os.environ.get("ROS_BLOCKS_DATA")
