@@ -26,7 +26,7 @@ def add_adapters(encoder: nn.Module, rank: int) -> None:
     encoder.requires_grad_(False)
     for path, layer in list(encoder.named_modules()):
         if isinstance(layer, nn.Linear) and "pooler" not in path:
-            _replace(encoder, path, Adapted(layer, rank))
+            replace_layer(encoder, path, Adapted(layer, rank))
 
 
 @torch.no_grad()
@@ -35,11 +35,10 @@ def merge_adapters(encoder: nn.Module) -> None:
     for path, layer in list(encoder.named_modules()):
         if isinstance(layer, Adapted):
             merged = layer.frozen.weight + layer.up.weight @ layer.down.weight
-            # Stored by columns, it multiplies a sentence's few rows about 7% faster.
-            layer.frozen.weight = nn.Parameter(merged.T.contiguous().T, requires_grad=False)
-            _replace(encoder, path, layer.frozen)
+            layer.frozen.weight = nn.Parameter(merged, requires_grad=False)
+            replace_layer(encoder, path, layer.frozen)
 
 
-def _replace(encoder: nn.Module, path: str, layer: nn.Module) -> None:
+def replace_layer(encoder: nn.Module, path: str, layer: nn.Module) -> None:
     parent, _, name = path.rpartition(".")
     setattr(encoder.get_submodule(parent), name, layer)
