@@ -12,7 +12,6 @@ from tables import SIZE, TABLE, cube, scene_of
 
 from ros_blocks import Conversation
 from ros_blocks.language.base import DEFAULT_BASE, Base
-from ros_blocks.language.packing import pack_for_speed
 from ros_blocks.language.quantities import find_quantities
 from ros_blocks.language.words import split_words
 
@@ -145,12 +144,12 @@ def test_with_no_cache_and_no_network_the_error_says_what_to_download(tmp_path):
     assert "language_base" in result.stderr
 
 
-def test_packing_an_encoder_keeps_what_it_computes():
+def test_speeding_an_encoder_up_keeps_what_it_computes():
     encoder = Base(DEFAULT_BASE).requires_grad_(False)
-    words = [split_words("Put the small red block 2 cm to the left of the blue one.")]
-    before = encoder(words)
-    pack_for_speed(encoder)
-    after = encoder(words)
-    assert torch.allclose(before, after, atol=0.02)
+    order = split_words("Put the small red block 2 cm to the left of the blue one.")
+    batches = [order[:1]], [order], [order * 20], [order, order[:4]]
+    before = [encoder(batch) for batch in batches]
+    encoder.speed_up()
+    torch.testing.assert_close([encoder(batch) for batch in batches], before, atol=0.02, rtol=0)
     if "fbgemm" in torch.backends.quantized.supported_engines:
         assert not any(isinstance(layer, torch.nn.Linear) for layer in encoder.modules())

@@ -13,9 +13,10 @@ from torch.overrides import TorchFunctionMode
 
 from ros_blocks import InputError, Planner, Settings
 from ros_blocks.models import SHIPPED, arguments_in, choose_device
+from ros_blocks.placement.ensemble import answer
 from ros_blocks.placement.inputs import Batch, ask
-from ros_blocks.placement.model import answer
 from ros_blocks.placement.paper.convolutions import Convolutions
+from ros_blocks.tracing import Traced
 
 MODELS = [("default", False), ("paper", False), ("paper", True)]
 
@@ -70,13 +71,32 @@ def test_callers_own_weights_give_the_models_own_place(placement, flat):
 
 
 @pytest.mark.parametrize("flat", [False, True])
-def test_members_in_lockstep_answer_as_they_do_one_by_one(planner, flat):
-    parts = planner.linked(TABLE, "Put red a bit more than two spaces behind blue, near green.")
-    placement = planner.model.place(parts, TABLE, flat)
-    apart = answer(planner.model.networks, Batch.of([ask(parts, TABLE, flat)], planner.device))
+@pytest.mark.parametrize("blocks", [3, 4, 5, 6, 13, 20])
+@pytest.mark.parametrize(
+    "text", ["Red by blue.", "Put red a bit more than two spaces behind blue, near green."]
+)
+def test_members_traced_in_lockstep_answer_as_they_do_one_by_one(planner, flat, blocks, text):
+    crowd = [
+        cube("white", 0.15 + 0.06 * (k % 3), 0.047 * (k // 3) - 0.2) for k in range(blocks - 3)
+    ]
+    scene = scene_of(cube("red", -0.1, 0.1), cube("blue", 0, 0), cube("green", 0.03, -0.13), *crowd)
+    parts = planner.linked(scene, text)
+    placement = planner.model.place(parts, scene, flat)
+    assert planner.model.ensemble.traced.is_traced
+    apart = answer(planner.model.networks, Batch.of([ask(parts, scene, flat)], planner.device))
     assert placement.position == pytest.approx(SIZE * apart.position[0].numpy(), abs=1e-5)
     confidence = planner.model.calibration(apart.chances).item()
     assert placement.confidence == pytest.approx(confidence, abs=1e-4)
+
+
+def test_a_trace_that_takes_a_size_for_a_constant_is_not_used():
+    class Mean(torch.nn.Module):
+        def forward(self, values):
+            return (values.sum() / len(values),)
+
+    mean = Traced(Mean(), [torch.ones(2)], [torch.ones(3)])
+    assert not mean.is_traced
+    assert mean(torch.ones(5)) == (1,)
 
 
 class StrayTensors(TorchFunctionMode):

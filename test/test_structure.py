@@ -8,9 +8,9 @@ from ros_blocks.models import SHIPPED
 
 ROOT = Path(__file__).parents[1]
 # Each room may import only those before it.
-ROOMS = """errors values findings world setting_kinds settings io hub models language selection
-placement planner conversation perception policy follower arm sim warm_up explanation viz training
-evaluation nodes cli __main__""".split()
+ROOMS = """errors values findings world setting_kinds settings io hub models tracing language
+selection placement planner conversation perception policy follower arm sim warm_up explanation viz
+training evaluation nodes cli __main__""".split()
 NOT_ROOMS = "msg", "action", "__init__", "__version__"
 
 

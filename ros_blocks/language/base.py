@@ -11,6 +11,8 @@ from torch import Tensor, nn
 
 from ros_blocks.errors import InputError
 from ros_blocks.hub import pretrained
+from ros_blocks.language.packing import pack_for_speed
+from ros_blocks.tracing import Traced
 
 DEFAULT_BASE = "sentence-transformers/all-MiniLM-L6-v2"
 _PIECES_A_WORD = 6
@@ -30,11 +32,20 @@ class Base(nn.Module):
         first = is_word.index(True)
         self._opening, self._closing = ids[:first], ids[first + sum(is_word) :]
         self._pieces: dict[str, list[int]] = {}
+        self._traced: Traced | None = None
 
     @property
     def signature(self) -> float:
         """Tells one pretrained model from another."""
         return round(float(self.model.get_input_embeddings().weight[:256].detach().abs().mean()), 6)
+
+    def speed_up(self) -> None:
+        """For inference only: the weights must not change or move afterwards."""
+        pack_for_speed(self)
+        # Some other encoders take other branches for long passages, which a trace would miss.
+        if self.model.config.model_type == "bert":
+            words = self.model.get_input_embeddings().weight.detach()
+            self._traced = Traced(_OnePassage(self.model), [words[None, :7]], [words[None, 7:18]])
 
     def is_a_word(self, word: str) -> bool:
         """Whether it is common enough to be in the base's vocabulary."""
@@ -66,8 +77,11 @@ class Base(nn.Module):
         vectors = self.model.get_input_embeddings()(ids)
         if extra is not None:
             vectors = vectors + belongs.mT @ extra
-        mask = None if len(passages) == 1 else (owners > -2).long()
-        states = self.model(inputs_embeds=vectors, attention_mask=mask).last_hidden_state
+        if self._traced and len(passages) == 1:
+            (states,) = self._traced(vectors)
+        else:
+            mask = None if len(passages) == 1 else (owners > -2).long()
+            states = self.model(inputs_embeds=vectors, attention_mask=mask).last_hidden_state
         return belongs @ states / belongs.sum(2, keepdim=True).clamp(min=1)
 
     def _row(self, words: Sequence[str]) -> tuple[list[int], list[int]]:
@@ -88,6 +102,15 @@ class Base(nn.Module):
             pieces = self._tokenizer.encode(f" {word}", add_special_tokens=False)
             self._pieces[word] = pieces or [self._tokenizer.unk_token_id]
         return self._pieces[word]
+
+
+class _OnePassage(nn.Module):
+    def __init__(self, model: nn.Module) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, vectors: Tensor) -> tuple[Tensor]:
+        return (self.model(inputs_embeds=vectors).last_hidden_state,)
 
 
 class OnABase(nn.Module):

@@ -14,7 +14,6 @@ from ros_blocks.language.descriptions import WordChances, gather, meanings_of
 from ros_blocks.language.hints import CONTINUES_A_NAME, STARTS_A_NAME, hints_for
 from ros_blocks.language.labels import Action, Link, Meaning, Relation, Role, Use
 from ros_blocks.language.network import Understanding
-from ros_blocks.language.packing import pack_for_speed
 from ros_blocks.language.quantities import Unit, find_quantities
 from ros_blocks.language.steps import Chances, Measure, Step
 
@@ -27,7 +26,7 @@ _ODDS, _BARE = 12, 6
 class Reader:
     def __init__(self, network: Understanding) -> None:
         merge_adapters(network.base)
-        pack_for_speed(network.base)
+        network.base.speed_up()
         self.network = network
 
     @torch.inference_mode()

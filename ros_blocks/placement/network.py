@@ -84,9 +84,9 @@ class OperationBasisNetwork(nn.Module):
     def device(self) -> torch.device:
         return self.norm.weight.device
 
-    def encode(self, batch: Batch) -> Encoding:
+    def encode(self, batch: Batch, embedded: tuple[Tensor, Tensor] | None = None) -> Encoding:
         """Reads the sentence and the blocks, and scores each block as the one to move."""
-        vectors, is_word = self.embedding(batch.words)
+        vectors, is_word = embedded or self.embedding(batch.words)
         # With names gone, only these flags tell "A ... B ... A" from "A ... B ... C".
         times_named = (batch.mentions.cumsum(2) * batch.mentions).sum(1)
         names_first = (times_named > 0) & ((times_named > 0).cumsum(1) == 1)

@@ -12,8 +12,9 @@ import torch
 from torch import Tensor
 
 from ros_blocks.models import arguments_in, load_weights
+from ros_blocks.placement.ensemble import answer
 from ros_blocks.placement.inputs import BLOCK_WORD, Batch
-from ros_blocks.placement.model import PlacementModel, answer
+from ros_blocks.placement.model import PlacementModel
 from ros_blocks.placement.network import OperationBasisNetwork
 from ros_blocks.training.cards import publish
 from ros_blocks.training.corpus import Corpus, vocabulary_of
