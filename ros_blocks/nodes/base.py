@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import sys
@@ -122,6 +123,18 @@ def ros_running(arguments: list[str] | None = None) -> Iterator[None]:
         rclpy.try_shutdown()
 
 
+@contextmanager
+def _making_what_lasts() -> Iterator[None]:
+    """Keeps the garbage collector off the libraries' objects: it would slow start and answers."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.set_threshold(*usual)
+
+
 def run(make_node: Callable[[], BlocksNode]) -> None:
     """Spins a node until Ctrl-C or SIGTERM."""
     stopping = threading.Event()
@@ -129,7 +142,8 @@ def run(make_node: Callable[[], BlocksNode]) -> None:
         signal.signal(number, lambda *_: stopping.set())
     with ros_running():
         try:
-            node = make_node()
+            with _making_what_lasts():
+                node = make_node()
             executor = SingleThreadedExecutor()
             executor.add_node(node)
             try:
