@@ -40,5 +40,6 @@ def merge_adapters(encoder: nn.Module) -> None:
 
 
 def replace_layer(encoder: nn.Module, path: str, layer: nn.Module) -> None:
+    """torch 2.4 has no `set_submodule`."""
     parent, _, name = path.rpartition(".")
     setattr(encoder.get_submodule(parent), name, layer)

@@ -13,6 +13,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from ros_blocks.language.adapters import replace_layer
 from ros_blocks.placement.network import OperationBasisNetwork
 
 
@@ -55,9 +56,8 @@ def in_lockstep(networks: Sequence[OperationBasisNetwork]) -> OperationBasisNetw
     for name, module in networks[0].named_modules():
         kind: Any = {nn.Linear: _Linears, nn.LayerNorm: _Norms}.get(type(module))
         if kind := _InTurn if name in ("embedding", "encoder") else kind:
-            parent, _, child = name.rpartition(".")
             members = [network.get_submodule(name) for network in networks]
-            setattr(together.get_submodule(parent), child, kind(members))
+            replace_layer(together, name, kind(members))
     operations = [network.operations for network in networks]
     together.operations.basis = nn.Parameter(torch.stack([part.basis[None] for part in operations]))
     together.operations.flat_spacing = nn.Parameter(
