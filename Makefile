@@ -18,6 +18,7 @@ test: setup
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy
 
 benchmark: setup
@@ -36,6 +37,6 @@ $(READY): pyproject.toml setup.py requirements.txt constraints.txt CMakeLists.tx
 	sh scripts/system_packages.sh $(PYTHON)
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
-	$(BIN)/python -m ros_blocks.warm_up
-	$(BIN)/python -m ros_blocks.language.base
+	$(BIN)/python -m ros_blocks.sim.warm_up
+	$(BIN)/python -m ros_blocks.inference.networks.encoder
 	touch $@

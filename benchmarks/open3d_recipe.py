@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ros_blocks.errors import InputError
 from ros_blocks.world.cloud import Cloud, is_point
+from ros_blocks.world.errors import InputError
 
 
 def find_piles(cloud: Cloud) -> list[np.ndarray]:

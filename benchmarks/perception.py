@@ -24,7 +24,7 @@ from ros_blocks.io.bags.recording import View, events_of
 from ros_blocks.io.bags.writer import points_message, write_mcap
 from ros_blocks.perception.stream import perceive_bag
 from ros_blocks.sim.recording import SIZE, demo_cloud
-from ros_blocks.warm_up import warm_up
+from ros_blocks.sim.warm_up import warm_up
 
 _FRAMES, _BASELINE_FRAMES = 31, 6
 

@@ -15,8 +15,8 @@ import torch
 
 from ros_blocks import Block, Planner, Scene, Settings
 from ros_blocks.cli.output import print_rows
-from ros_blocks.placement.inputs import ask
-from ros_blocks.placement.paper.grid import numbered
+from ros_blocks.inference.networks.placement.batch import ask
+from ros_blocks.research.paper.grid import numbered
 from ros_blocks.training.blocks_data import LOGOS, read_examples
 from ros_blocks.training.examples import Example
 

@@ -1,6 +1,5 @@
 """Starts perception, the planner, and perhaps the arm and a player. Settings are arguments."""
 
-from dataclasses import fields
 from pathlib import Path
 
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
@@ -9,19 +8,16 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext, LaunchDescription
-from ros_blocks import values
-from ros_blocks.errors import BAD_INPUT
-from ros_blocks.io.config import load_settings
+from ros_blocks.io.config import settings_in
+from ros_blocks.io.declaration import takes
+from ros_blocks.io.settings import NAMESPACE, PARAMETERS, Settings
 from ros_blocks.nodes.environment import tuning
-from ros_blocks.nodes.processes import RESPAWN_DELAY, nodes_for
-from ros_blocks.settings import CATALOGUE, NAMESPACE, Settings
+from ros_blocks.nodes.processes import RESPAWN_DELAY, nodes_named_in
+from ros_blocks.world import values
+from ros_blocks.world.errors import BAD_INPUT
 
 # An argument that is left empty leaves its setting to the config file.
-SETTINGS = {
-    setting.name: f"{setting.metadata['meaning']} ({setting.metadata['kind'].described})"
-    for setting in fields(Settings)
-    if setting.metadata["kind"] is not CATALOGUE
-}
+SETTINGS = {one.name: f"{one.metadata['meaning']} ({takes(Settings, one)})" for one in PARAMETERS}
 FILES = {"config": "A YAML file of settings.", "bag": "A bag to play in place of a camera."}
 
 
@@ -37,9 +33,8 @@ def nodes(context: LaunchContext) -> list[Node]:
     # As text, so that launch does not guess a type: the nodes check each value themselves.
     parameters = {name: ParameterValue(text, value_type=str) for name, text in texts.items()}
     switches = {name: values.boolean(given[name], name) for name in ("use_sim_time", "autostart")}
-    settings = load_settings(texts["config"]) if "config" in texts else Settings()
-    settings = settings.changed({name: texts[name] for name in SETTINGS if name in texts})
-    names = [given["only"]] if given["only"] else nodes_for(settings)
+    in_config = settings_in(texts["config"]) if "config" in texts else {}
+    names = [given["only"]] if given["only"] else nodes_named_in(in_config | texts)
     return [
         Node(
             package="ros_blocks",

@@ -1,6 +1,8 @@
 """Starts the simulated robot and the stack that drives it, with DDS kept to this machine."""
 
 import os
+import tempfile
+import uuid
 from importlib.resources import files
 from pathlib import Path
 
@@ -43,6 +45,8 @@ def simulator(context: LaunchContext) -> list[Node]:
 
 
 def generate_launch_description() -> LaunchDescription:
+    # Each run starts with an empty gripper, and must not share a real arm's file.
+    state = Path(tempfile.gettempdir()) / f"ros_blocks_{uuid.uuid4().hex}.json"
     return LaunchDescription(
         [
             # A real robot on the network must hear neither this clock nor these poses.
@@ -53,7 +57,7 @@ def generate_launch_description() -> LaunchDescription:
             ),
             IncludeLaunchDescription(
                 str(Path(__file__).with_name("blocks.launch.py")),
-                launch_arguments={"use_sim_time": "true"}.items(),
+                launch_arguments={"use_sim_time": "true", "arm_state": str(state)}.items(),
             ),
             OpaqueFunction(function=simulator),
         ]

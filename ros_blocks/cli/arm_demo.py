@@ -11,12 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ros_blocks.cli.demo import demo_client
 from ros_blocks.cli.output import note, print_outcome, print_progress
-from ros_blocks.cli.up import parameters_of
-from ros_blocks.errors import InputError
+from ros_blocks.cli.stack import demo_client, parameters_of
 from ros_blocks.io.files import check_writable
 from ros_blocks.sim.tables import CONFIG, DEMO_CUBES
+from ros_blocks.world.errors import InputError
 
 if TYPE_CHECKING:
     from ros_blocks.nodes.client import Client
@@ -31,10 +30,10 @@ SET_PIECE = (
 def why_not() -> str:
     """Why the simulator cannot run here, or nothing."""
     try:
-        from ros_blocks.sim.eye import Eye
+        from ros_blocks.sim.renderer import Renderer
         from ros_blocks.sim.robot import SimulatedRobot
 
-        Eye(SimulatedRobot(())).close()
+        Renderer(SimulatedRobot(())).close()
     except InputError as error:
         return str(error)
     return ""

@@ -12,17 +12,17 @@ from pathlib import Path
 
 import numpy as np
 
-from ros_blocks.arm import calibration
-from ros_blocks.arm.calibration import Pair, Rig
-from ros_blocks.arm.mount import FEWEST_PLACES, fit_pose, read_mount, write_mount
 from ros_blocks.cli.output import note, print_rows
 from ros_blocks.cli.parser import settings_of
-from ros_blocks.errors import InputError
+from ros_blocks.execution import calibration
+from ros_blocks.execution.calibration import Pair, Rig
+from ros_blocks.execution.mount import FEWEST_PLACES, fit_pose, read_mount, write_mount
 from ros_blocks.io.files import check_writable
+from ros_blocks.io.settings import Settings
 from ros_blocks.language.names import forms_of
 from ros_blocks.language.words import split_words
 from ros_blocks.nodes.environment import tuning
-from ros_blocks.settings import Settings
+from ros_blocks.world.errors import InputError
 from ros_blocks.world.pose import cube_yaw, rounded
 
 

@@ -2,28 +2,17 @@
 
 from __future__ import annotations
 
-import os
-import sys
 import tempfile
-import time
 from argparse import Namespace
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from ros_blocks.cli.inputs import pictures
 from ros_blocks.cli.output import note, print_plan
 from ros_blocks.cli.parser import settings_of
-from ros_blocks.cli.up import parameters_of
-from ros_blocks.errors import InputError
+from ros_blocks.cli.stack import demo_client, parameters_of
 from ros_blocks.nodes.environment import keep_to_this_machine
-from ros_blocks.nodes.processes import running_stack
 from ros_blocks.sim.recording import write_recording
-from ros_blocks.world.plan import Status
-
-if TYPE_CHECKING:
-    from ros_blocks.nodes.client import Client
+from ros_blocks.world.errors import InputError
 
 INSTRUCTIONS = (
     "Put the red block on the blue block.",
@@ -31,7 +20,6 @@ INSTRUCTIONS = (
     "Move the orange block between red and green.",
     "Put the violet block on the red block.",
 )
-_START_TIME = 300
 
 
 def run(options: Namespace) -> int:
@@ -61,22 +49,3 @@ def run(options: Namespace) -> int:
                 print_plan(plan, routes, options.json)
                 subjects += [(scene, plan)] if scene else []
     return 0 if any(plan and plan.ok for _, plan in subjects) else 1
-
-
-@contextmanager
-def demo_client(nodes: Sequence[str], parameters: Mapping[str, Any]) -> Iterator[Client]:
-    """Starts the nodes, and waits until the planner has a Scene."""
-    from ros_blocks.nodes.client import Client
-
-    namespace = f"/ros_blocks_demo_{os.getpid()}"
-    quiet = ["--log-level", "warn"]
-    with (
-        running_stack(nodes, namespace, parameters, quiet, sys.stderr) as stack,
-        Client(namespace, _START_TIME, stack.check) as client,
-    ):
-        deadline = time.monotonic() + _START_TIME
-        while (plan := client.plan(INSTRUCTIONS[0])).status is Status.NO_SCENE:
-            if time.monotonic() > deadline:
-                raise InputError(plan.message)
-            time.sleep(0.5)
-        yield client

@@ -12,11 +12,11 @@ from functools import partial
 
 from ros_blocks.cli.output import print_finding
 from ros_blocks.cli.parser import given_settings, settings_of
-from ros_blocks.errors import InputError
-from ros_blocks.findings import FAULT, FINE, NOTE, Finding
-from ros_blocks.hub import downloads_forbidden
+from ros_blocks.inference.hub import downloads_forbidden
+from ros_blocks.io.settings import Settings
 from ros_blocks.nodes.environment import tuning
-from ros_blocks.settings import Settings
+from ros_blocks.nodes.findings import FAULT, FINE, NOTE, Finding
+from ros_blocks.world.errors import InputError
 
 _SHARED_MEMORY = 4 * 64 * 2**20
 
@@ -46,7 +46,7 @@ def _findings(options: Namespace, settings: Settings) -> Iterator[Finding]:
     yield _checked("shared memory", _shared_memory, NOTE)
     if ros.verdict == FINE:
         os.environ |= tuning(os.environ)
-        from ros_blocks.nodes.checkup import live_findings
+        from ros_blocks.nodes.doctor import live_findings
 
         own = settings if options.config else None
         yield from live_findings(options.namespace, own, given_settings(options), options.seconds)
@@ -63,7 +63,7 @@ def _checked(name: str, check: Callable[[], str], if_not: str = FAULT) -> Findin
 
 
 def _ros() -> str:
-    from ros_blocks.nodes.checkup import middleware
+    from ros_blocks.nodes.doctor import middleware
 
     return f"rclpy and our messages load, with {middleware()} on Python {sys.version.split()[0]}"
 
@@ -71,13 +71,13 @@ def _ros() -> str:
 def _device(settings: Settings) -> str:
     import torch
 
-    from ros_blocks.models import choose_device
+    from ros_blocks.inference.weights import choose_device
 
     return f"torch {torch.__version__} on {choose_device(settings.device)}"
 
 
 def _models(settings: Settings) -> str:
-    from ros_blocks.planner import Planner
+    from ros_blocks.pipeline.planner import Planner
     from ros_blocks.sim.recording import BLOCKS
     from ros_blocks.world.scene import Scene
 
@@ -86,15 +86,15 @@ def _models(settings: Settings) -> str:
 
 
 def _policy(settings: Settings) -> str:
-    from ros_blocks.planner import Planner
-    from ros_blocks.policy.agent import Agent
+    from ros_blocks.pipeline.planner import Planner
+    from ros_blocks.research.nsif.agent import Agent
 
     Agent(Planner(settings))
     return "it loads, with its ResNet-18"
 
 
 def _detector(settings: Settings) -> str:
-    from ros_blocks.perception.detector import Detector
+    from ros_blocks.inference.detector import Detector
 
     Detector(settings)
     return f"{settings.detector} loads"

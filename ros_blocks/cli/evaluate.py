@@ -13,8 +13,8 @@ from tqdm import tqdm
 from ros_blocks.cli.inputs import data_folder, pictures, planner_for, simulated_robot_settings
 from ros_blocks.cli.output import note, print_rows
 from ros_blocks.cli.parser import settings_of
-from ros_blocks.errors import InputError
-from ros_blocks.settings import Settings
+from ros_blocks.io.settings import Settings
+from ros_blocks.world.errors import InputError
 
 
 def run(options: Namespace) -> int:

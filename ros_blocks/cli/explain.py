@@ -15,15 +15,15 @@ from tqdm import tqdm
 from ros_blocks.cli.inputs import data_folder, planner_for, scenes_of
 from ros_blocks.cli.output import note, print_plan, print_rows
 from ros_blocks.cli.parser import settings_of
-from ros_blocks.errors import InputError
-from ros_blocks.explanation.arrows import Arrows, arrows_of
-from ros_blocks.explanation.phrases import usage_of
-from ros_blocks.follower.tool import routes_of
-from ros_blocks.planner import Planner
+from ros_blocks.motion.waypoints import routes_of
+from ros_blocks.pipeline.planner import Planner
+from ros_blocks.research.explanation.arrows import Arrows, arrows_of
+from ros_blocks.research.explanation.phrases import usage_of
 from ros_blocks.training.blocks_data import read_examples
 from ros_blocks.training.generated import politely, random_order, sentence_of
 from ros_blocks.viz.operations import draw_arrows
 from ros_blocks.viz.picture import check_picture_path, draw, save_picture, sheet_of
+from ros_blocks.world.errors import InputError
 from ros_blocks.world.plan import Refusal
 from ros_blocks.world.scene import Scene
 

@@ -15,16 +15,16 @@ from tqdm import tqdm
 
 from ros_blocks.cli.output import note
 from ros_blocks.cli.parser import given_settings
-from ros_blocks.errors import InputError
 from ros_blocks.io.config import load_settings
 from ros_blocks.io.files import naming
 from ros_blocks.io.scenes import read_scene
-from ros_blocks.settings import Settings
+from ros_blocks.io.settings import Settings
+from ros_blocks.world.errors import InputError
 from ros_blocks.world.plan import Plan
 from ros_blocks.world.scene import Scene
 
 if TYPE_CHECKING:
-    from ros_blocks.planner import Planner
+    from ros_blocks.pipeline.planner import Planner
 
 _MOST_PICTURES = 12
 
@@ -46,7 +46,7 @@ def planner_for(settings: Settings) -> Planner:
     """torch takes seconds to load, so call this after a bad file has had its chance to fail."""
     import torch
 
-    from ros_blocks.planner import Planner
+    from ros_blocks.pipeline.planner import Planner
 
     torch.set_num_threads(1)
     return Planner(settings)
@@ -141,7 +141,7 @@ def _of_bag(path: Path, settings: Settings) -> Iterator[Scene]:
 
 @contextmanager
 def _noting_slow_start() -> Iterator[None]:
-    from ros_blocks.warm_up import NOTICE
+    from ros_blocks.sim.warm_up import NOTICE
 
     timer = threading.Timer(10, note, [NOTICE])
     timer.daemon = True

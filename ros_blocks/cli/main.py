@@ -10,7 +10,7 @@ from importlib import import_module
 
 from ros_blocks.cli.output import note
 from ros_blocks.cli.parser import parse
-from ros_blocks.errors import BAD_INPUT, InputError
+from ros_blocks.world.errors import BAD_INPUT, InputError
 
 INTERRUPTED = 130
 

@@ -9,8 +9,9 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ros_blocks.findings import Finding
-    from ros_blocks.follower.tool import Feedback, Route
+    from ros_blocks.execution.commands import Feedback
+    from ros_blocks.motion.waypoints import Route
+    from ros_blocks.nodes.findings import Finding
     from ros_blocks.world.plan import Plan
     from ros_blocks.world.scene import Scene
 
@@ -48,7 +49,7 @@ def print_scene(scene: Scene, as_json: bool) -> None:
 
 def print_plan(plan: Plan, routes: Sequence[Route], as_json: bool, **extra: Any) -> None:
     """`routes` holds the tool's waypoints for each move."""
-    from ros_blocks.follower.tool import pose_at
+    from ros_blocks.motion.waypoints import pose_at
 
     poses = [(pose_at(route, "grasp"), pose_at(route, "release")) for route in routes]
     if as_json:

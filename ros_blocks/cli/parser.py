@@ -12,9 +12,10 @@ from typing import Any
 
 from ros_blocks import __version__
 from ros_blocks.io.config import load_settings
-from ros_blocks.settings import CATALOGUE, NAMESPACE, SWITCH, Settings
+from ros_blocks.io.declaration import takes
+from ros_blocks.io.settings import NAMESPACE, PARAMETERS, Settings
+from ros_blocks.training.recipe import Recipe
 
-_FLAGGED = [setting for setting in fields(Settings) if setting.metadata["kind"] is not CATALOGUE]
 _INPUT = "a PCD, PLY or .npy cloud, a 16-bit depth PNG, a bag, or a Scene's JSON"
 
 
@@ -45,7 +46,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
 
 def given_settings(options: Namespace) -> dict[str, Any]:
     """The settings that flags give, as text."""
-    given = {setting.name: getattr(options, setting.name) for setting in _FLAGGED}
+    given = {setting.name: getattr(options, setting.name) for setting in PARAMETERS}
     return {
         name: " ".join(v) if isinstance(v, list) else v
         for name, v in given.items()
@@ -58,7 +59,7 @@ def settings_of(options: Namespace, check_device: bool = True) -> Settings:
     settings = settings.changed(given_settings(options))
     if settings.device == "cuda" and check_device:
         # Refused by every command alike, before any slow work.
-        from ros_blocks.models import choose_device
+        from ros_blocks.inference.weights import choose_device
 
         choose_device(settings.device)
     return settings
@@ -67,15 +68,15 @@ def settings_of(options: Namespace, check_device: bool = True) -> Settings:
 def _add_settings(command: argparse.ArgumentParser) -> None:
     group = command.add_argument_group("settings", "A flag overrides the config file.")
     group.add_argument("--config", type=Path, metavar="FILE", help="a YAML file of settings")
-    for setting in _FLAGGED:
-        kind, flag = setting.metadata["kind"], f"--{setting.name.replace('_', '-')}"
+    for setting in PARAMETERS:
+        flag = f"--{setting.name.replace('_', '-')}"
         meaning = setting.metadata["meaning"].replace("%", "%%")
-        if kind is SWITCH:
+        if isinstance(setting.default, bool):
             group.add_argument(flag, action=argparse.BooleanOptionalAction, help=meaning)
         else:
-            action = "append" if kind.several else "store"
+            action = "append" if setting.name == "block_size" else "store"
             group.add_argument(
-                flag, action=action, metavar="X", help=f"{meaning} ({kind.described})"
+                flag, action=action, metavar="X", help=f"{meaning} ({takes(Settings, setting)})"
             )
 
 
@@ -241,10 +242,10 @@ def _train(command: argparse.ArgumentParser) -> None:
     group = command.add_argument_group(
         "recipe", "Also in the config, under training. The default is as for the shipped weights."
     )
-    for flag in ("--epochs", "--seed", "--members", "--batch-size", "--learning-rate"):
-        group.add_argument(flag, metavar="N")
-    for flag in ("--warm-up", "--adapter-rank", "--alfred-only"):
-        group.add_argument(flag, metavar="X", help="for understanding")
+    for one in fields(Recipe):
+        if one.name != "limit":
+            flag = f"--{one.name.replace('_', '-')}"
+            group.add_argument(flag, metavar="X", help=one.metadata["meaning"])
 
 
 def _evaluate(command: argparse.ArgumentParser) -> None:

@@ -10,10 +10,10 @@ from tqdm import tqdm
 from ros_blocks.cli.inputs import pictures, planner_for, scenes_of
 from ros_blocks.cli.output import print_plan
 from ros_blocks.cli.parser import settings_of
-from ros_blocks.errors import InputError
-from ros_blocks.follower.tool import routes_of
 from ros_blocks.io.scenes import numbered_lines, parse_request
-from ros_blocks.settings import Settings
+from ros_blocks.io.settings import Settings
+from ros_blocks.motion.waypoints import routes_of
+from ros_blocks.world.errors import InputError
 from ros_blocks.world.plan import Plan, Status
 
 

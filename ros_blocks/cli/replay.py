@@ -8,16 +8,16 @@ from contextlib import ExitStack, suppress
 
 from tqdm import tqdm
 
-from ros_blocks import values
 from ros_blocks.cli.inputs import pictures
 from ros_blocks.cli.output import note, print_plan
 from ros_blocks.cli.parser import settings_of
-from ros_blocks.cli.up import parameters_of
-from ros_blocks.errors import InputError
-from ros_blocks.follower.tool import routes_of
+from ros_blocks.cli.stack import parameters_of
 from ros_blocks.io.bags.bag import Bag
 from ros_blocks.io.bags.recording import Said, find_roles
+from ros_blocks.motion.waypoints import routes_of
 from ros_blocks.nodes.processes import running_stack
+from ros_blocks.world import values
+from ros_blocks.world.errors import InputError
 
 
 def run(options: Namespace) -> int:
@@ -38,7 +38,7 @@ def run(options: Namespace) -> int:
             results = stack.enter_context(results_bag(options.out, settings))
         subjects = stack.enter_context(pictures(options.picture))
         # Imported late, so that a bad bag is refused before torch has loaded.
-        from ros_blocks.follower.replay import Answered, replay
+        from ros_blocks.execution.replay import Answered, replay
 
         events = replay(bag, settings, added)
         for event in tqdm(events, unit=" messages", leave=False, disable=None, delay=2):

@@ -12,25 +12,25 @@ import torch
 from ros_blocks.cli.inputs import data_folder, simulated_robot_settings
 from ros_blocks.cli.output import note, print_rows
 from ros_blocks.cli.parser import settings_of
-from ros_blocks.errors import InputError
+from ros_blocks.inference.networks.encoder import DEFAULT_BASE
+from ros_blocks.inference.weights import choose_device, weights_file
 from ros_blocks.io.config import load_training
 from ros_blocks.io.files import naming
-from ros_blocks.language.base import DEFAULT_BASE
-from ros_blocks.models import choose_device, weights_file
-from ros_blocks.planner import Planner
-from ros_blocks.settings import Settings
+from ros_blocks.io.settings import Settings
+from ros_blocks.pipeline.planner import Planner
 from ros_blocks.training.corpus import Corpus
 from ros_blocks.training.download import download_blocks
-from ros_blocks.training.language.course import train_understanding
-from ros_blocks.training.language.names_course import train_names
-from ros_blocks.training.nameless.course import train_nameless
-from ros_blocks.training.own_examples import read_own_lessons
-from ros_blocks.training.paper_course import train_paper
-from ros_blocks.training.placement_course import train_placement, tune_placement
+from ros_blocks.training.language.names_trainer import train_names
+from ros_blocks.training.language.trainer import train_understanding
+from ros_blocks.training.nameless.trainer import train_nameless
+from ros_blocks.training.own_examples import read_own_samples
+from ros_blocks.training.paper_trainer import train_paper
+from ros_blocks.training.placement_trainer import train_placement, tune_placement
 from ros_blocks.training.recipe import Recipe, Run
+from ros_blocks.world.errors import InputError
 
-# Each model's course, its data, and the recipe of its shipped weights.
-_COURSES = {
+# Each model's trainer, its data, and the recipe of its shipped weights.
+_TRAINERS = {
     "placement": (train_placement, ("v1", "v2"), Recipe(10, 2e-3, members=2)),
     "nameless": (train_nameless, ("blank",), Recipe(6, 2e-3, members=2)),
     "paper": (train_paper, ("v2",), Recipe(8, 1e-3)),
@@ -59,12 +59,12 @@ def run(options: Namespace) -> int:
         job = Run(model, _recipe(options, _NAMES), options.out)
         scores = train_names(base, job, device)
     elif model.startswith("policy"):
-        from ros_blocks.training.policy.course import train_policy
+        from ros_blocks.training.policy.trainer import train_policy
 
         job = Run(model, _recipe(options, _POLICY), options.out)
         scores = train_policy(Planner(simulated_robot_settings(options)), job)
     else:
-        train, versions, shipped = _COURSES[model]
+        train, versions, shipped = _TRAINERS[model]
         recipe = _recipe(options, shipped)
         corpus = Corpus.read(_blocks_folder(options), versions, recipe.limit)
         scores = train(corpus, Run(model, recipe, options.out), device)
@@ -85,14 +85,14 @@ def _tune(options: Namespace, settings: Settings, model: str, device: torch.devi
         )
     recipe = _recipe(options, _TUNING)
     planner = Planner(replace(settings, placement="default"))
-    lessons = read_own_lessons(options.examples, planner)
+    samples = read_own_samples(options.examples, planner)
     if planner.places:
         note(f"these name no block, and are learned as places: {', '.join(sorted(planner.places))}")
     corpus = None
     if options.data or options.download:
         corpus = Corpus.read(_blocks_folder(options), ("v1", "v2"), recipe.limit)
     return tune_placement(
-        lessons[: recipe.limit],
+        samples[: recipe.limit],
         sorted(planner.places),
         corpus,
         start,

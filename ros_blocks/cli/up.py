@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from argparse import Namespace
 from contextlib import suppress
-from typing import Any
 
 from ros_blocks.cli.output import note
-from ros_blocks.cli.parser import given_settings, settings_of
+from ros_blocks.cli.parser import settings_of
+from ros_blocks.cli.stack import parameters_of
 from ros_blocks.nodes.processes import nodes_for, running_stack
 
 
@@ -26,9 +26,3 @@ def run(options: Namespace) -> int:
     ):
         stack.keep_running(note)
     return 0
-
-
-def parameters_of(options: Namespace) -> dict[str, Any]:
-    return given_settings(options) | (
-        {"config": str(options.config.expanduser().resolve())} if options.config else {}
-    )

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
+from ros_blocks.grounding.selector import ObjectSelector
+from ros_blocks.inference.networks.understanding import Understanding
 from ros_blocks.language.labels import Action
-from ros_blocks.language.network import Understanding
-from ros_blocks.language.tasks import read_task, vectors_of
-from ros_blocks.selection.selector import ObjectSelector
+from ros_blocks.research.nsif.alfred import read_task, vectors_of
 from ros_blocks.training.alfred_data import ACTIONS, Demonstration
 
 SPLITS = ("valid_seen", "valid_unseen")

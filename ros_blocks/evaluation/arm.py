@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from ros_blocks.arm.calibration import set_down_pairs
-from ros_blocks.arm.mount import fit_pose
-from ros_blocks.planner import Planner
-from ros_blocks.settings import Settings
+from ros_blocks.execution.calibration import set_down_pairs
+from ros_blocks.execution.mount import fit_pose
+from ros_blocks.io.settings import Settings
+from ros_blocks.pipeline.planner import Planner
 from ros_blocks.sim.camera import SimulatedCamera
-from ros_blocks.sim.lockstep import Loop, SimulatedRig
-from ros_blocks.sim.mishaps import DROP, SHIFT, Mishap
+from ros_blocks.sim.closed_loop import ClosedLoop, SimulatedRig
+from ros_blocks.sim.fault_injection import DROP, SHIFT, InjectedFault
 from ros_blocks.sim.robot import SimulatedRobot
 from ros_blocks.sim.tables import CAMERA, SIZE
 from ros_blocks.sim.tasks import SINGLES, STRUCTURES, Task, draw_task, miss_of
@@ -56,9 +56,9 @@ def run_trial(planner: Planner, group: str, number: int, kind: str, rng: random.
     goes_wrong = kind in (DROP, SHIFT)
     task = replace(draw_task("small tower" if goes_wrong else kind, rng), kind=kind)
     robot = SimulatedRobot(task.cubes)
-    mishap = Mishap(robot, kind, rng.choice(task.goals), rng) if goes_wrong else None
-    with closing(Loop(robot, planner, CAMERA)) as loop:
-        loop.on_tick = mishap or loop.on_tick
+    fault = InjectedFault(robot, kind, rng.choice(task.goals), rng) if goes_wrong else None
+    with closing(ClosedLoop(robot, planner, CAMERA)) as loop:
+        loop.on_tick = fault or loop.on_tick
         plan = loop.follow(task.instruction)
         # What is about to topple gets a second to do so.
         for _ in range(50):
@@ -66,11 +66,11 @@ def run_trial(planner: Planner, group: str, number: int, kind: str, rng: random.
     table = {cube.id: cube for cube in robot.cubes()}
     misses = [miss_of(goal, table) for goal in task.goals]
     # A falling cube may well push another, and a shifted one has moved by design.
-    misses += [] if mishap else _disturbed(task, table)
+    misses += [] if fault else _disturbed(task, table)
     miss = next(filter(None, misses), "")
     cause = miss if plan.ok else f"{plan.status.value}: {plan.message}"
-    if mishap and not mishap.happened:
-        cause = cause or "the mishap did not happen"
+    if fault and not fault.happened:
+        cause = cause or "the fault did not happen"
     error = max(math.dist(g.wanted(table).position, table[g.moved].position) for g in task.goals)
     return Trial(group, number, task, plan.ok, miss, cause, error)
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ros_blocks import values
 from ros_blocks.io.files import naming, parse_json, read_json
 from ros_blocks.io.scenes import numbered_lines
+from ros_blocks.world import values
 from ros_blocks.world.plan import Move, Plan
 from ros_blocks.world.pose import Vector, cube_yaw
 from ros_blocks.world.scene import Scene

@@ -5,17 +5,16 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
 from ros_blocks.evaluation import disturbances
-from ros_blocks.models import load_weights, weights_file
-from ros_blocks.placement.paper.model import PaperModel
-from ros_blocks.planner import Planner
-from ros_blocks.settings import Settings
+from ros_blocks.inference.weights import load_weights, weights_file
+from ros_blocks.io.settings import Settings
+from ros_blocks.pipeline.planner import Planner
+from ros_blocks.research.paper.model import PaperModel
 from ros_blocks.training.examples import Example
 from ros_blocks.world.plan import Move
 from ros_blocks.world.pose import cube_yaw
@@ -40,7 +39,7 @@ def score_models(
     rows = []
     for model, version in _PUBLISHED:
         kind = "default" if model == "placement" else "paper"
-        planner = Planner(replace(settings, placement=kind, flat=version == "v1"))
+        planner = Planner(settings.changed({"placement": kind, "flat": version == "v1"}))
         if model != planner.settings.placement_file:
             weights = weights_file(model, settings.models)
             planner.model = load_weights(weights, PaperModel, planner.device)

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from ros_blocks.language.words import split_words
-from ros_blocks.planner import Planner
-from ros_blocks.policy.agent import Agent
-from ros_blocks.policy.choices import Choice, Chooser, Errand, Observation
-from ros_blocks.sim.episodes import Episode, Player, play
-from ros_blocks.sim.errands import SEEN, UNSEEN, Trip, draw_trip, wording_of
+from ros_blocks.pipeline.planner import Planner
+from ros_blocks.research.nsif.agent import Agent
+from ros_blocks.research.nsif.choices import Choice, Chooser, Observation, Task
+from ros_blocks.research.nsif.episodes import Episode, Player, play
+from ros_blocks.research.nsif.tasks import SEEN, UNSEEN, Scenario, draw_scenario, wording_of
 
 TASKS, _PARAPHRASES = 50, 3
 _DOMAINS = {"seen": SEEN, "unseen": UNSEEN}
@@ -43,25 +43,25 @@ def outcomes(planner: Planner, seed: int, tasks: int) -> Iterator[Outcome]:
     agent, baseline = Agent(planner), Agent(planner, "policy_baseline")
     players: dict[str, Player] = {
         "true subtask": agent,
-        "learned updater": lambda errand, _: agent(errand),
-        "no symbolic inputs": lambda errand, _: baseline(errand),
+        "learned updater": lambda task, _: agent(task),
+        "no symbolic inputs": lambda task, _: baseline(task),
     }
     for tables, domain in _DOMAINS.items():
         for number in range(tasks):
             rng = random.Random(f"{seed} {tables} {number}")
-            trip, known = draw_trip(domain, rng), list[Episode]()
-            labels = {cube.id: cube.label for cube in trip.cubes}
-            texts = [wording_of(trip.goals, labels, domain, rng) for _ in range(_PARAPHRASES)]
+            scenario, known = draw_scenario(domain, rng), list[Episode]()
+            labels = {cube.id: cube.label for cube in scenario.cubes}
+            texts = [wording_of(scenario.goals, labels, domain, rng) for _ in range(_PARAPHRASES)]
             for name, player in players.items():
                 seconds: list[float] = []
                 errors: list[float] = []
                 timed = _measured(player, seconds, errors)
-                episodes = [_episode(planner, trip, text, timed, known) for text in texts]
-                yield Outcome(tables, name, len(trip.goals), episodes, seconds, errors)
+                episodes = [_episode(planner, scenario, text, timed, known) for text in texts]
+                yield Outcome(tables, name, len(scenario.goals), episodes, seconds, errors)
 
 
 def _episode(
-    planner: Planner, trip: Trip, text: str, player: Player, known: list[Episode]
+    planner: Planner, scenario: Scenario, text: str, player: Player, known: list[Episode]
 ) -> Episode:
     """The simulator is deterministic, so a run that would repeat a known one is not made again."""
     plan = planner.plan(known[0].scene, text) if known else None
@@ -69,7 +69,7 @@ def _episode(
         assert plan is not None
         if _places(plan.moves) == _places(episode.plan.moves) and _repeats(episode, text, player):
             return episode
-    known.append(play(planner, trip, text, player))
+    known.append(play(planner, scenario, text, player))
     return known[-1]
 
 
@@ -78,10 +78,10 @@ def _places(moves: Iterable[Any]) -> list[tuple[Any, ...]]:
 
 
 def _repeats(episode: Episode, text: str, player: Player) -> bool:
-    if episode.errand is None:
+    if episode.task is None:
         return True
     moment = episode.moments[0]
-    choose = player(replace(episode.errand, words=split_words(text)), lambda: moment.subtask)
+    choose = player(replace(episode.task, words=split_words(text)), lambda: moment.subtask)
     for moment in episode.moments:
         choice = choose(moment.seen)
         if (choice.primitive, choice.label) != (moment.choice.primitive, moment.choice.label):
@@ -90,13 +90,13 @@ def _repeats(episode: Episode, text: str, player: Player) -> bool:
 
 
 def _measured(player: Player, seconds: list[float], errors: list[float]) -> Player:
-    def begin(errand: Errand, true_subtask: Callable[[], int]) -> Chooser:
-        choose = player(errand, true_subtask)
+    def begin(task: Task, true_subtask: Callable[[], int]) -> Chooser:
+        choose = player(task, true_subtask)
 
         def timed(seen: Observation) -> Choice:
             started, choice = time.perf_counter(), choose(seen)
             seconds.append(time.perf_counter() - started)
-            errors.append(abs(choice.done_share - true_subtask() / len(errand.arguments)))
+            errors.append(abs(choice.done_share - true_subtask() / len(task.arguments)))
             return choice
 
         return timed

@@ -11,15 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from ros_blocks import values
-from ros_blocks.errors import InputError
 from ros_blocks.io.clouds import read_cloud
 from ros_blocks.io.files import naming, read_json
 from ros_blocks.io.images import Intrinsics, read_intrinsics
+from ros_blocks.io.settings import Settings
 from ros_blocks.perception.pipeline import Perception
-from ros_blocks.settings import Settings
-from ros_blocks.world.feasibility import resting_on
+from ros_blocks.world import values
+from ros_blocks.world.errors import InputError
 from ros_blocks.world.scene import Block, Scene
+from ros_blocks.world.support import SupportGraph
 
 # A label's pixel is only near its pile's centre. This is the furthest, in block lengths.
 _NEAR = 0.9
@@ -126,7 +126,7 @@ def _metres(edge: Any) -> float:
 def _piles(scene: Scene) -> list[list[Block]]:
     """Each block with nothing on it, followed by those beneath it."""
     blocks = list(scene.blocks)
-    beneath = {block.id: resting_on(block, blocks) for block in blocks}
+    beneath = {block.id: SupportGraph(blocks).beneath(block) for block in blocks}
     covered = {support.id for supports in beneath.values() for support in supports}
     piles = [[block] for block in blocks if block.id not in covered]
     for pile in piles:

@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
+from ros_blocks.io.settings import Settings
 from ros_blocks.perception.pipeline import Perception
-from ros_blocks.settings import Settings
 from ros_blocks.sim.camera import SimulatedCamera, Solid, bench
 from ros_blocks.training.blocks_data import read_examples
 from ros_blocks.world.colours import COLOURS

@@ -1,1 +1,1 @@
-"""Files in and out: clouds, Scenes, configs and bags."""
+"""What comes in and goes out: settings, clouds, Scenes and bags."""

@@ -11,12 +11,12 @@ import cv2
 import numpy as np
 import plyfile
 
-from ros_blocks.errors import InputError
 from ros_blocks.io.files import naming
 from ros_blocks.io.images import read_intrinsics
 from ros_blocks.io.pcd import parse_pcd
 from ros_blocks.io.point_fields import cloud_of_fields, colour_bytes
 from ros_blocks.world.cloud import Cloud, check_point_count
+from ros_blocks.world.errors import InputError
 
 PathName = str | os.PathLike[str]
 CLOUD_SUFFIXES = (".pcd", ".ply", ".npy", ".png")

@@ -9,10 +9,10 @@ from typing import Any
 
 import yaml
 
-from ros_blocks import values
-from ros_blocks.errors import InputError
 from ros_blocks.io.files import decode_text, naming
-from ros_blocks.settings import Settings
+from ros_blocks.io.settings import Settings
+from ros_blocks.world import values
+from ros_blocks.world.errors import InputError
 
 CONFIG_FORMAT = 1
 
@@ -46,6 +46,13 @@ def parse_yaml(text: str) -> Any:
 
 
 def load_settings(path: str | os.PathLike[str]) -> Settings:
+    given = settings_in(path)
+    with naming(path):
+        return Settings().changed(given)
+
+
+def settings_in(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """As they are written, and not yet checked."""
     with naming(path):
         file = Path(path).expanduser()
         fields = _fields_in(file)
@@ -53,11 +60,20 @@ def load_settings(path: str | os.PathLike[str]) -> Settings:
         # ROS reads this one itself.
         fields.pop("use_sim_time", None)
         # A path is relative to the config file, though a base may also be a hub name.
-        for name in ("models", "calibration", "language_base", "vision_base", "detector"):
+        for name in (
+            "models",
+            "calibration",
+            "arm_state",
+            "language_base",
+            "vision_base",
+            "detector",
+        ):
             beside = file.parent / Path(str(fields.get(name))).expanduser()
-            if fields.get(name) and (name in ("models", "calibration") or beside.is_dir()):
+            if fields.get(name) and (
+                name in ("models", "calibration", "arm_state") or beside.is_dir()
+            ):
                 fields[name] = beside
-        return Settings().changed({key.replace("-", "_"): value for key, value in fields.items()})
+        return {key.replace("-", "_"): value for key, value in fields.items()}
 
 
 def load_training(path: Path) -> dict[str, Any]:

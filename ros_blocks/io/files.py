@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ros_blocks.errors import InputError
+from ros_blocks.world.errors import InputError
 
 
 @contextmanager

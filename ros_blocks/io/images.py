@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ros_blocks import values
-from ros_blocks.errors import InputError
 from ros_blocks.io.config import parse_yaml
 from ros_blocks.io.files import decode_text, naming, read_json
 from ros_blocks.io.point_fields import seconds_of
+from ros_blocks.world import values
 from ros_blocks.world.cloud import Cloud, check_point_count
+from ros_blocks.world.errors import InputError
 
 CAMERA_FORMAT = 1
 _DEPTH_ENCODINGS = {"16uc1": "u2", "mono16": "u2", "32fc1": "f4"}

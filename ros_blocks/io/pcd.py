@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import lzf
 import numpy as np
 
-from ros_blocks.errors import InputError
 from ros_blocks.io.point_fields import cloud_of_fields
 from ros_blocks.world.cloud import Cloud, check_point_count
+from ros_blocks.world.errors import InputError
 
 _PAGE = 4096
 # Three bytes of LZF can stand for 264, and no more.

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from ros_blocks.errors import InputError
 from ros_blocks.world.cloud import Cloud, check_point_count
+from ros_blocks.world.errors import InputError
 
 _POINT_FIELD_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"), 1))
 _CHANNELS = (

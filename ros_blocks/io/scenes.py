@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ros_blocks import values
-from ros_blocks.errors import InputError
 from ros_blocks.io.files import decode_text, naming, parse_json, read_json
+from ros_blocks.world import values
+from ros_blocks.world.errors import InputError
 from ros_blocks.world.scene import Scene
 
 

@@ -1,1 +1,1 @@
-"""From text to what is asked and which words name blocks."""
+"""From text to a typed program. It knows no geometry."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ros_blocks.language.labels import Meaning, Role, Use
+from ros_blocks.language.program import Description, Measure
 from ros_blocks.language.quantities import number_of
-from ros_blocks.language.steps import Description, Measure
 from ros_blocks.language.words import GENERIC_NOUNS
 
 WordChances = Mapping[str, np.ndarray]

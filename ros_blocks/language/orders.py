@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ros_blocks.language.labels import TURNS, Action, Meaning, Relation, Role
-from ros_blocks.language.steps import Step
+from ros_blocks.language.program import Step
 from ros_blocks.language.stopping import is_a_bare_stop
 from ros_blocks.language.words import split_words
 from ros_blocks.world.plan import Refusal, Status
@@ -15,11 +15,11 @@ STOPPED = "Stopped. Give a new instruction to go on."
 # The encoder reads no more at once.
 _MOST_WORDS = 500
 _EXAMPLE = '"Put the red block on the blue block."'
-_INCOMPLETE = f"Say both which block to move and where to, as in {_EXAMPLE}"
+INCOMPLETE = f"Say both which block to move and where to, as in {_EXAMPLE}"
 _NO_MOVE = {
     Action.REPLY: f"No question is waiting for that answer. Give a whole order, such as {_EXAMPLE}",
-    Action.INCOMPLETE: _INCOMPLETE,
-    Action.PICKUP: _INCOMPLETE,
+    Action.INCOMPLETE: INCOMPLETE,
+    Action.PICKUP: INCOMPLETE,
     Action.UNSPECIFIC: 'Say where each block goes, as in "Put red on blue, then green on red."',
     Action.NOT_AN_ORDER: f"That is no order to move a block. Try one like {_EXAMPLE}",
     **{
@@ -70,11 +70,11 @@ def is_a_pick(steps: Sequence[Step]) -> bool:
     return step.action is Action.PICKUP and described == [Role.MOVED] and sure
 
 
-def check_orders(steps: Sequence[Step]) -> None:
+def check_orders(steps: Sequence[Step], may_pick: bool) -> None:
     """Refuses a message unless every step of it is surely an order to move something."""
     if says_stop(steps):
         raise Refusal(Status.CANCELLED, STOPPED)
-    for step in steps:
+    for step in () if may_pick and is_a_pick(steps) else steps:
         if cause := _fault_of(step):
             which = f'"{" ".join(step.words)}": ' if len(steps) > 1 else ""
             raise Refusal(Status.NOT_UNDERSTOOD, which + cause)
@@ -95,5 +95,5 @@ def _fault_of(step: Step) -> str:
     if step.action is Action.ROTATE and not turns and not step.measures:
         return 'Say how far to turn it, as in "Turn red 30 degrees clockwise."'
     if step.action is Action.MOVE and step.relation is Relation.NONE and not step.measures:
-        return _INCOMPLETE
+        return INCOMPLETE
     return ""

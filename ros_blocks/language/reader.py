@@ -9,13 +9,13 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from ros_blocks.language.adapters import merge_adapters
+from ros_blocks.inference.networks.adapters import merge_adapters
+from ros_blocks.inference.networks.understanding import Understanding
 from ros_blocks.language.descriptions import WordChances, gather, meanings_of
 from ros_blocks.language.hints import CONTINUES_A_NAME, STARTS_A_NAME, hints_for
 from ros_blocks.language.labels import Action, Link, Meaning, Relation, Role, Use
-from ros_blocks.language.network import Understanding
+from ros_blocks.language.program import Chances, Measure, Program, Step
 from ros_blocks.language.quantities import Unit, find_quantities
-from ros_blocks.language.steps import Chances, Measure, Step
 
 # Chances: of each side where the words give none, and from which other evidence may tip a doubt.
 _SPREAD, _LEANING = 0.1, 0.3
@@ -30,7 +30,7 @@ class Reader:
         self.network = network
 
     @torch.inference_mode()
-    def read(self, words: Sequence[str], labels: Sequence[str]) -> list[Step]:
+    def read(self, words: Sequence[str], labels: Sequence[str]) -> Program:
         """`labels` are the names of the blocks in view."""
         network, hints = self.network, hints_for(words, labels)
         states = network.encode([words], [hints])
@@ -78,7 +78,7 @@ class Reader:
                 said_late=links[start] is Link.EARLIER,
             )
             steps.append(step)
-        return _in_order(steps)
+        return tuple(_in_order(steps))
 
 
 def _pool_sides(relations: torch.Tensor) -> None:

@@ -1,1 +1,1 @@
-"""The ROS 2 side: convert, call, publish. The only room that imports rclpy."""
+"""The ROS 2 side: convert, call, publish. The only package that imports rclpy."""

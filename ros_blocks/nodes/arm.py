@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 import math
-import os
 import time
-from pathlib import Path
 
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from ros_blocks import msg
-from ros_blocks.arm.driver import PERIOD, Driver
-from ros_blocks.errors import InputError
-from ros_blocks.follower.tool import ABORTED
+from ros_blocks.execution.arm_state import state_file
+from ros_blocks.execution.commands import ABORTED
+from ros_blocks.execution.driver import PERIOD, Driver
 from ros_blocks.io.point_fields import seconds_of
+from ros_blocks.io.settings import Settings
 from ros_blocks.language.stopping import is_a_bare_stop
 from ros_blocks.nodes import messages, transforms
 from ros_blocks.nodes.base import ERROR, EVERY_ONE, OK, run
 from ros_blocks.nodes.hardware import RosHardware, ToolWatch
 from ros_blocks.nodes.managed import ManagedNode, Peer
-from ros_blocks.settings import Settings
+from ros_blocks.world.errors import InputError
 
 
 class ArmNode(ManagedNode):
@@ -33,7 +32,8 @@ class ArmNode(ManagedNode):
         self._hardware = RosHardware(self)
         self._tool = ToolWatch(self, transforms.listen(self))
         self._results = self.create_publisher(msg.MoveResult, "move_result", EVERY_ONE)
-        self._driver = Driver(self.settings, self._hardware, self._report, self._memory_file())
+        memory = state_file(self.settings, self.context.get_domain_id(), self.get_namespace())
+        self._driver = Driver(self.settings, self._hardware, self._report, memory)
         self._scene_at = -math.inf
         self._started_at = self.now()
         self.create_subscription(msg.Move, "move", self._on_move, EVERY_ONE)
@@ -69,7 +69,7 @@ class ArmNode(ManagedNode):
             self._report(move.id, ABORTED, "the move is old, or the clocks disagree")
             return
         self._look()
-        self._driver.take(messages.order_of(move))
+        self._driver.take(messages.command_of(move))
 
     def _on_instruction(self, text: String) -> None:
         if is_a_bare_stop(text.data):
@@ -98,11 +98,6 @@ class ArmNode(ManagedNode):
         self._started_at = min(self._started_at, self.now())
         self._driver.tick(self.now(), self._tool.pose(), self._trouble())
 
-    def _memory_file(self) -> Path:
-        home = Path(os.environ.get("ROS_HOME") or Path.home() / ".ros")
-        name = f"{self.context.get_domain_id()}{self.get_namespace().replace('/', '.')}.json"
-        return home / "ros_blocks" / name
-
     def _trouble(self) -> str:
         if not self.active:
             return "the arm node is not active"
@@ -110,8 +105,8 @@ class ArmNode(ManagedNode):
             return "the camera is stale"
         return self._hardware.trouble()
 
-    def _report(self, order_id: str, status: str, message: str) -> None:
-        self._results.publish(msg.MoveResult(id=order_id, status=status, message=message))
+    def _report(self, command_id: str, status: str, message: str) -> None:
+        self._results.publish(msg.MoveResult(id=command_id, status=status, message=message))
         if message:
             self.get_logger().warning(f"move {status}: {message}")
 

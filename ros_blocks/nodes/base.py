@@ -10,7 +10,6 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import fields
 
 import numpy as np
 import rclpy
@@ -22,9 +21,10 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
-from ros_blocks.errors import BAD_INPUT, InputError
+from ros_blocks.io import declaration
 from ros_blocks.io.config import load_settings
-from ros_blocks.settings import CATALOGUE, NAMESPACE, Settings
+from ros_blocks.io.settings import NAMESPACE, PARAMETERS, Settings
+from ros_blocks.world.errors import BAD_INPUT, InputError
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 # Deep enough that a burst of instructions loses neither one of them nor an answer.
@@ -78,13 +78,12 @@ class BlocksNode(Node):
         config = self._declare("config", "", "A YAML file of settings.")
         settings = load_settings(str(config)) if config else Settings()
         given = {}
-        for setting in fields(Settings):
-            if setting.metadata["kind"] is not CATALOGUE:
-                value = getattr(settings, setting.name)
-                # ROS has no type for an empty list.
-                default = (list(value) or "") if isinstance(value, tuple) else value
-                meaning, takes = setting.metadata["meaning"], setting.metadata["kind"].described
-                given[setting.name] = self._declare(setting.name, default, meaning, takes)
+        for one in PARAMETERS:
+            value = getattr(settings, one.name)
+            # ROS has no type for an empty list.
+            default = (list(value) or "") if isinstance(value, tuple) else value
+            meaning, limits = one.metadata["meaning"], declaration.takes(Settings, one)
+            given[one.name] = self._declare(one.name, default, meaning, limits)
         return settings.changed(given)
 
     def _declare(self, name: str, default: object, meaning: str, takes: str = "") -> object:
@@ -98,6 +97,27 @@ class BlocksNode(Node):
         )
         value = self.declare_parameter(name, default, descriptor).value
         return default if value is None else value
+
+
+def start_up_error(error: Exception, settings: Settings) -> InputError:
+    """Names the setting, if ROS refused its value as a name."""
+    if isinstance(error, InputError):
+        return error
+    cause = " ".join(str(error).split())
+    for name in (
+        "points",
+        "depth_image",
+        "color_image",
+        "camera_info",
+        "arm_topic",
+        "gripper_topic",
+        "gripper_action",
+    ):
+        if (value := getattr(settings, name)) and f"'{value}'" in cause:
+            return InputError(
+                f"{name} is {value!r}, which is no ROS name; use letters, digits, _ and /"
+            )
+    return InputError(f"the node cannot start ({type(error).__name__}: {cause})")
 
 
 def give_way(niceness: int) -> None:

@@ -12,12 +12,12 @@ from typing import Any
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 
-from ros_blocks.errors import InputError
 from ros_blocks.io.shots import ImageJoiner, Shot
 from ros_blocks.nodes import transforms
 from ros_blocks.nodes.base import ERROR, OK, WARN, BlocksNode
 from ros_blocks.nodes.reception import Reception
 from ros_blocks.world.cloud import Cloud
+from ros_blocks.world.errors import InputError
 from ros_blocks.world.pose import Pose
 from ros_blocks.world.transforms import MissingTransform
 

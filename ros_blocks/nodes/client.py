@@ -17,12 +17,13 @@ from std_msgs.msg import String
 
 from ros_blocks import msg
 from ros_blocks.action import FollowInstruction
-from ros_blocks.errors import InputError
-from ros_blocks.follower.tool import Feedback, Route
+from ros_blocks.execution.commands import Feedback
+from ros_blocks.io.settings import NAMESPACE
+from ros_blocks.motion.waypoints import Route
 from ros_blocks.nodes import messages
 from ros_blocks.nodes.base import EVERY_ONE, LATCHED
-from ros_blocks.nodes.deputy import PLANNER_DOWN
-from ros_blocks.settings import NAMESPACE
+from ros_blocks.nodes.watchdog import PLANNER_DOWN
+from ros_blocks.world.errors import InputError
 from ros_blocks.world.plan import Plan, Status
 from ros_blocks.world.scene import Scene
 
@@ -140,6 +141,9 @@ class Client:
         sent = self._action.send_goal_async(goal, fed_back)
         self._following.append(sent)
         self._expect(sent.done)
+        if not sent.result().accepted:
+            self._following.remove(sent)
+            return Plan(Status.FAILED, PLANNER_DOWN, text)
         result, last = sent.result().get_result_async(), None
         # Feedback comes ten times a second, so silence means that the planner has gone.
         while not result.done():
@@ -150,7 +154,11 @@ class Client:
                 if (news := told.pop(0)) != last:
                     on_feedback(last := news)
         self._following.remove(sent)
-        return messages.plan_of(result.result().result.plan)
+        plan = result.result().result.plan
+        # A planner that has been started again knows nothing of the goal.
+        if not plan.status or plan.message == PLANNER_DOWN:
+            return Plan(Status.FAILED, PLANNER_DOWN, text)
+        return messages.plan_of(plan)
 
     def _finds_planner(self) -> bool:
         return bool(self._action.server_is_ready() and self._node.count_publishers("plan"))

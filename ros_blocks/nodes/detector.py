@@ -8,14 +8,14 @@ import threading
 import torch
 
 from ros_blocks import msg
-from ros_blocks.errors import InputError
+from ros_blocks.inference.detector import Detector
 from ros_blocks.io.point_fields import seconds_of
 from ros_blocks.nodes import messages
 from ros_blocks.nodes.base import ERROR, LATCHED, OK, run
 from ros_blocks.nodes.camera import NewestCloud
 from ros_blocks.nodes.managed import ManagedNode
-from ros_blocks.perception.detector import Detector
 from ros_blocks.perception.objects import ObjectWatch
+from ros_blocks.world.errors import InputError
 from ros_blocks.world.scene import Scene
 
 

@@ -6,10 +6,10 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.action import ActionClient
 from std_msgs.msg import Float64, Header
 
-from ros_blocks.errors import InputError
 from ros_blocks.io.shots import Lookup
 from ros_blocks.nodes import messages
 from ros_blocks.nodes.base import BlocksNode
+from ros_blocks.world.errors import InputError
 from ros_blocks.world.pose import Pose
 from ros_blocks.world.transforms import MissingTransform
 

@@ -12,10 +12,10 @@ from rcl_interfaces.msg import SetParametersResult
 from rclpy.lifecycle import LifecycleNodeMixin, TransitionCallbackReturn
 from std_msgs.msg import String
 
-from ros_blocks import values
-from ros_blocks.errors import InputError
-from ros_blocks.nodes.base import BlocksNode
-from ros_blocks.settings import LIVE, Settings
+from ros_blocks.io.settings import LIVE, Settings
+from ros_blocks.nodes.base import BlocksNode, start_up_error
+from ros_blocks.world import values
+from ros_blocks.world.errors import InputError
 
 _SUCCESS, _FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
 # Seconds between heartbeats, and of silence after which a node is gone.
@@ -65,11 +65,12 @@ class ManagedNode(LifecycleNodeMixin, BlocksNode):
     def on_configure(self, _state: Any) -> Any:
         try:
             self.set_up()
-        except InputError as error:
-            self._error = error
+        # The lifecycle would hide any of them, and leave a node that is alive and does nothing.
+        except Exception as error:
+            self._error = start_up_error(error, self.settings)
             self._destroy_entities()
             if self.executor:
-                self.get_logger().error(str(error))
+                self.get_logger().error(str(self._error))
             return _FAILURE
         self._configured = True
         return _SUCCESS

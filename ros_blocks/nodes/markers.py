@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from ros_blocks.follower.tool import Route
+from ros_blocks.motion.waypoints import Route
 from ros_blocks.nodes.messages import point_message, pose_message
 from ros_blocks.world.colours import colour_of
 from ros_blocks.world.objects import SceneObject

@@ -13,8 +13,9 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from ros_blocks import msg
-from ros_blocks.follower.tool import Order, Route, Waypoint, pose_at, route_of
+from ros_blocks.execution.commands import MoveCommand
 from ros_blocks.io.point_fields import seconds_of
+from ros_blocks.motion.waypoints import Route, Waypoint, pose_at, route_of
 from ros_blocks.world.id_tensor import IdTensor
 from ros_blocks.world.objects import SceneObject
 from ros_blocks.world.plan import Move, Plan, Status
@@ -198,18 +199,18 @@ def plan_of(message: msg.Plan) -> Plan:
     return Plan(status, message.message, message.instruction, moves, frame_id, table, selected)
 
 
-def move_message(order: Order, header: Header) -> msg.Move:
+def move_message(command: MoveCommand, header: Header) -> msg.Move:
     return msg.Move(
         header=header,
-        id=order.id,
-        block=order.block,
-        block_size=float(order.block_size),
-        **_route_fields(order.whole, order.waypoints),
+        id=command.id,
+        block=command.block,
+        block_size=float(command.block_size),
+        **_route_fields(command.whole, command.waypoints),
     )
 
 
-def order_of(move: msg.Move) -> Order:
-    return Order(move.id, move.header.frame_id, move.block, move.block_size, route_in(move))
+def command_of(move: msg.Move) -> MoveCommand:
+    return MoveCommand(move.id, move.header.frame_id, move.block, move.block_size, route_in(move))
 
 
 def route_in(move: msg.Move | msg.PlannedMove) -> Route:

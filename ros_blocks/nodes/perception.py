@@ -14,20 +14,20 @@ from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
 from ros_blocks import msg
-from ros_blocks.arm.mount import read_mount
-from ros_blocks.errors import InputError
+from ros_blocks.execution.mount import read_mount
+from ros_blocks.io.settings import Settings
 from ros_blocks.io.shots import Shot
 from ros_blocks.nodes import messages, transforms
 from ros_blocks.nodes.base import ERROR, LATCHED, OK, WARN, give_way, latency_figures, run
 from ros_blocks.nodes.camera import CameraInput
-from ros_blocks.nodes.deputy import Deputy
 from ros_blocks.nodes.managed import ManagedNode
 from ros_blocks.nodes.markers import SceneMarkers
+from ros_blocks.nodes.watchdog import PlannerWatchdog
 from ros_blocks.perception.objects import with_objects
 from ros_blocks.perception.pipeline import Perception
-from ros_blocks.settings import Settings
+from ros_blocks.sim.warm_up import warm_up
 from ros_blocks.viz.overlay import overlay
-from ros_blocks.warm_up import warm_up
+from ros_blocks.world.errors import InputError
 from ros_blocks.world.pose import Pose
 from ros_blocks.world.scene import Scene
 from ros_blocks.world.transforms import MissingTransform
@@ -71,7 +71,7 @@ class PerceptionNode(ManagedNode):
         if self.settings.detector:
             self.create_subscription(msg.Scene, "objects", self._on_objects, LATCHED)
         self._camera = CameraInput(self, self._queue)
-        Deputy(self)
+        PlannerWatchdog(self)
         self.every(1.0, self._report)
         self._worker = threading.Thread(target=self._work, daemon=True)
         self._worker.start()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+import traceback
 from collections import deque
 from dataclasses import dataclass
 from typing import Any
@@ -17,22 +18,23 @@ from visualization_msgs.msg import MarkerArray
 
 from ros_blocks import msg
 from ros_blocks.action import FollowInstruction
-from ros_blocks.errors import InputError
-from ros_blocks.follower.follower import Follower
-from ros_blocks.follower.inbox import Inbox
-from ros_blocks.follower.learned import LearnedFollower
-from ros_blocks.follower.tool import REPORTS, Order
+from ros_blocks.execution.commands import REPORTS, MoveCommand
+from ros_blocks.execution.executor import Sequencer
+from ros_blocks.execution.follower import Follower
+from ros_blocks.execution.inbox import Inbox
 from ros_blocks.io.point_fields import seconds_of
+from ros_blocks.io.settings import Settings
 from ros_blocks.language.orders import STOPPED
 from ros_blocks.language.stopping import is_a_bare_stop
 from ros_blocks.nodes import messages
-from ros_blocks.nodes.base import EVERY_ONE, LATCHED, OK, WARN, latency_figures, run
+from ros_blocks.nodes.base import ERROR, EVERY_ONE, LATCHED, OK, WARN, latency_figures, run
 from ros_blocks.nodes.camera import NewestCloud
 from ros_blocks.nodes.managed import ManagedNode, Peer
 from ros_blocks.nodes.markers import move_markers
-from ros_blocks.planner import Planner
-from ros_blocks.policy.agent import Agent
-from ros_blocks.settings import Settings
+from ros_blocks.pipeline.planner import Planner
+from ros_blocks.research.nsif.agent import Agent
+from ros_blocks.research.nsif.sequencer import LearnedSequencer
+from ros_blocks.world.errors import InputError
 from ros_blocks.world.plan import Plan, Status
 from ros_blocks.world.scene import Block, Scene
 
@@ -42,13 +44,13 @@ _NO_ARM = "The arm node is down. Check the arm, and say it again when the node i
 
 
 @dataclass(frozen=True)
-class _Goal:
+class _ActionGoal:
     handle: Any
     outcome: Future
 
 
 class PlannerNode(ManagedNode):
-    """Runs on one thread, so the follower needs no lock. It is the follower's Outlet."""
+    """Runs on one thread, so the follower needs no lock. It is the follower's CommandSink."""
 
     def __init__(self) -> None:
         super().__init__("planner")
@@ -59,8 +61,8 @@ class PlannerNode(ManagedNode):
         torch.set_num_threads(1)
         planner = self._planner = Planner(self.settings)
         _warm_up(planner)
-        self._follower = self._follower_of(planner)
-        self._goals: dict[str, _Goal] = {}
+        self._follower = Follower(planner, self, self._sequencer())
+        self._goals: dict[str, _ActionGoal] = {}
         self._unread: tuple[msg.Scene, float] | None = None
         self._has_seen = self._more_may_come = False
         self._inbox = Inbox(self._says_stop)
@@ -90,30 +92,30 @@ class PlannerNode(ManagedNode):
         self.every(1.0, self._report)
         self._arm = Peer(self, "arm", lambda: self._follower.abort(_NO_ARM))
         self._seconds: deque[float] = deque(maxlen=100)
-        self._answers = 0
+        self._answers, self._defect = 0, ""
 
     def apply(self, before: Settings) -> None:
         self._planner.settings = self.settings
 
-    def _follower_of(self, planner: Planner) -> Follower:
-        if self.settings.policy == "default":
-            return Follower(planner, self)
+    def _sequencer(self) -> Sequencer:
         self.settings.check_policy()
-        return LearnedFollower(planner, self, Agent(planner), NewestCloud(self))
+        if self.settings.policy == "default":
+            return Sequencer()
+        return LearnedSequencer(Agent(self._planner), NewestCloud(self))
 
-    def send(self, order: Order) -> None:
-        move = messages.move_message(order, self._header(order.frame_id))
+    def send(self, command: MoveCommand) -> None:
+        move = messages.move_message(command, self._header(command.frame_id))
         self._moves.publish(move)
-        if not order.goes_on:
+        if not command.goes_on:
             self._picks.publish(PoseStamped(header=move.header, pose=move.pick_pose))
             self._targets.publish(PoseStamped(header=move.header, pose=move.target_pose))
         poses = [waypoint.pose for waypoint in move.waypoints]
         self._waypoints.publish(PoseArray(header=move.header, poses=poses))
-        self._markers.publish(move_markers(order.waypoints, move.header))
+        self._markers.publish(move_markers(command.waypoints, move.header))
 
-    def withdraw(self, order: Order) -> None:
-        header = self._header(order.frame_id)
-        self._moves.publish(msg.Move(header=header, id=order.id, withdrawn=True))
+    def withdraw(self, command: MoveCommand) -> None:
+        header = self._header(command.frame_id)
+        self._moves.publish(msg.Move(header=header, id=command.id, withdrawn=True))
 
     def finish(self, job: str, outcome: Plan) -> None:
         self._markers.publish(move_markers((), self._header(outcome.frame_id)))
@@ -171,9 +173,16 @@ class PlannerNode(ManagedNode):
     def _says_stop(self, instruction: str) -> bool:
         try:
             return self._follower.says_stop(instruction)
-        # It is answered, with the error, when its turn comes.
-        except Exception:
+        except Exception as error:
+            self._on_defect(error)
             return False
+
+    def _on_defect(self, error: Exception) -> str:
+        """The instruction that could not be read may have been a stop, so the arm stops."""
+        self.get_logger().error("".join(traceback.format_exception(error)))
+        self._defect = f"Planning failed ({error!r}). The planner's log has the details."
+        self._follower.abort(self._defect)
+        return self._defect
 
     def _on_scene(self, message: msg.Scene) -> None:
         # The first may be a latched one of any age. After it, hosts' clocks need not agree.
@@ -217,7 +226,9 @@ class PlannerNode(ManagedNode):
                 unable = _NO_ARM * (self.settings.execute and not self._arm.alive)
                 plan, job = self._follower.follow(instruction, self.now(), unable)
         except Exception as error:
-            plan = Plan(Status.FAILED, f"Planning failed ({error!r}). Try again.", instruction)
+            plan = Plan(Status.FAILED, self._on_defect(error), instruction)
+        else:
+            self._defect = ""
         self._publish(plan, plan_only)
         self._seconds.append(time.monotonic() - started)
         return plan, job
@@ -230,7 +241,7 @@ class PlannerNode(ManagedNode):
     async def _execute(self, handle: Any) -> FollowInstruction.Result:
         plan, job = self._answer(handle.request.instruction, handle.request.plan_only)
         if job:
-            goal = self._goals[job] = _Goal(handle, Future(executor=self.executor))
+            goal = self._goals[job] = _ActionGoal(handle, Future(executor=self.executor))
             self._feed_back(goal)
             plan = await goal.outcome
         if plan.ok:
@@ -260,7 +271,7 @@ class PlannerNode(ManagedNode):
         if any(goal.handle.is_cancel_requested for goal in self._goals.values()):
             self._follower.cancel("Its action was cancelled.")
 
-    def _feed_back(self, goal: _Goal) -> None:
+    def _feed_back(self, goal: _ActionGoal) -> None:
         if feedback := self._follower.feedback:
             goal.handle.publish_feedback(FollowInstruction.Feedback(**vars(feedback)))
 
@@ -270,7 +281,8 @@ class PlannerNode(ManagedNode):
         trouble = trouble if self.active else "not active"
         figures = {"device": str(self._planner.device), "answers": str(self._answers)}
         figures |= latency_figures("an answer", self._seconds)
-        self.diagnose("planning", WARN if trouble else OK, trouble or "ready", figures)
+        level = ERROR if self._defect else WARN if trouble else OK
+        self.diagnose("planning", level, self._defect or trouble or "ready", figures)
 
     def _plan_message(self, plan: Plan, plan_only: bool) -> msg.Plan:
         return messages.plan_message(

@@ -15,8 +15,6 @@ from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
-from ros_blocks import values
-from ros_blocks.errors import InputError
 from ros_blocks.io.bags.bag import Bag
 from ros_blocks.io.bags.recording import find_roles
 from ros_blocks.io.bags.storage import Record
@@ -24,6 +22,8 @@ from ros_blocks.io.files import parse_json
 from ros_blocks.nodes.base import EVERY_ONE, BlocksNode, run
 from ros_blocks.nodes.messages import header_of
 from ros_blocks.nodes.transforms import KEPT
+from ros_blocks.world import values
+from ros_blocks.world.errors import InputError
 
 _KINDS = {
     "points": PointCloud2,
@@ -63,7 +63,7 @@ class PlayerNode(BlocksNode):
         self._outlets = {topic: self._publisher(topic, role) for topic, role in roles.items()}
         self._speaker = self.create_publisher(String, "instruction", EVERY_ONE)
         simulated = self.get_parameter("use_sim_time").value
-        self._clock_outlet = self.create_publisher(Clock, "/clock", 1) if simulated else None
+        self._clock_publisher = self.create_publisher(Clock, "/clock", 1) if simulated else None
         self._stopping = threading.Event()
         self._worker = threading.Thread(target=self._play, daemon=True)
         self._worker.start()
@@ -86,7 +86,7 @@ class PlayerNode(BlocksNode):
             for topic, role in self._roles.items()
             if role in ("points", "depth_image", "instruction")
         ] + [self._speaker] * bool(self._added)
-        while not all(outlet.get_subscription_count() for outlet in needed):
+        while not all(sink.get_subscription_count() for sink in needed):
             if self._stopping.wait(0.1):
                 return
         self.get_logger().info(f"playing {self._bag.path}")
@@ -146,8 +146,8 @@ class PlayerNode(BlocksNode):
                 self._speaker.publish(String(data=bytes(record.data).decode()))
 
     def _tell_time(self, seconds: float) -> None:
-        if self._clock_outlet:
-            self._clock_outlet.publish(Clock(clock=header_of("", seconds).stamp))
+        if self._clock_publisher:
+            self._clock_publisher.publish(Clock(clock=header_of("", seconds).stamp))
 
 
 if __name__ == "__main__":

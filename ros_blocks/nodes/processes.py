@@ -14,9 +14,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from ros_blocks.errors import BAD_INPUT, InputError
+from ros_blocks.io.settings import Settings
 from ros_blocks.nodes.environment import tuning
-from ros_blocks.settings import Settings
+from ros_blocks.world import values
+from ros_blocks.world.errors import BAD_INPUT, InputError
 
 RESPAWN_DELAY = 1.0
 _TIME_TO_STOP = 8.0
@@ -26,11 +27,17 @@ def nodes_for(settings: Settings) -> list[str]:
     settings.check_policy()
     if settings.execute:
         settings.check_can_drive()
+    return nodes_named_in(vars(settings))
+
+
+def nodes_named_in(given: Mapping[str, Any]) -> list[str]:
+    """For launch, which leaves the checking of settings to the nodes."""
+    execute = values.boolean(given.get("execute", False), "execute")
     return [
         "perception",
         "planner",
-        *["arm"] * settings.execute,
-        *["detector"] * bool(settings.detector),
+        *["arm"] * execute,
+        *["detector"] * bool(given.get("detector")),
     ]
 
 

@@ -13,11 +13,11 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.serialization import serialize_message
 from std_msgs.msg import String
 
-from ros_blocks.follower.tool import routes_of
 from ros_blocks.io.bags.writer import McapWriter, new_mcap
+from ros_blocks.io.settings import NAMESPACE, Settings
+from ros_blocks.motion.waypoints import routes_of
 from ros_blocks.nodes import messages
 from ros_blocks.nodes.markers import SceneMarkers, move_markers
-from ros_blocks.settings import NAMESPACE, Settings
 from ros_blocks.world.plan import Plan
 from ros_blocks.world.scene import Scene
 

@@ -11,17 +11,18 @@ from dataclasses import replace
 import rclpy
 from rclpy.parameter import Parameter
 
-from ros_blocks.arm.driver import PERIOD, Driver
-from ros_blocks.arm.mount import Mount
-from ros_blocks.errors import InputError
-from ros_blocks.follower.tool import Waypoint
+from ros_blocks.execution.arm_state import state_file
+from ros_blocks.execution.driver import PERIOD, Driver
+from ros_blocks.execution.mount import Mount
+from ros_blocks.io.settings import Settings
 from ros_blocks.io.shots import Shot
+from ros_blocks.motion.waypoints import Waypoint
 from ros_blocks.nodes import transforms
 from ros_blocks.nodes.base import BlocksNode, ros_running
 from ros_blocks.nodes.camera import CameraInput
 from ros_blocks.nodes.hardware import RosHardware, ToolWatch
 from ros_blocks.perception.pipeline import Perception
-from ros_blocks.settings import Settings
+from ros_blocks.world.errors import InputError
 from ros_blocks.world.pose import Pose
 from ros_blocks.world.scene import Scene
 from ros_blocks.world.transforms import TransformBuffer
@@ -40,7 +41,8 @@ class RosRig:
             self._frames.add(mount.parent, mount.child, 0, mount.pose, static=True)
         self._watch = ToolWatch(node, self._lookup)
         self._hardware = RosHardware(node) if drives else None
-        self._driver = self._hardware and Driver(settings, self._hardware, lambda *_: None)
+        memory = state_file(settings, node.context.get_domain_id(), node.get_namespace())
+        self._driver = self._hardware and Driver(settings, self._hardware, lambda *_: None, memory)
         self._in_base = mount is not None
         self._settings = settings if mount else replace(settings, target_frame="", workspace=())
         self._perception = Perception(replace(self._settings, detector=""))

@@ -17,12 +17,12 @@ from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Float64
 from tf2_msgs.msg import TFMessage
 
-from ros_blocks import values
-from ros_blocks.errors import InputError
 from ros_blocks.io.bags.writer import points_message, serialised
 from ros_blocks.nodes import messages, transforms
 from ros_blocks.nodes.base import BlocksNode, give_way, run
 from ros_blocks.sim import tables
+from ros_blocks.world import values
+from ros_blocks.world.errors import InputError
 
 # In seconds. Time starts later than 0, which as a stamp means "the newest" to TF.
 _PERIOD, _CAMERA_PERIOD, _START = 0.02, 0.1, 100.0
@@ -44,7 +44,7 @@ class SimulatorNode(BlocksNode):
         )
         self._film_path = str(self._declare("film", "", "A file to keep the motion in."))
         self._film = Film()
-        self._clock_outlet = self.create_publisher(Clock, "/clock", 1)
+        self._clock_publisher = self.create_publisher(Clock, "/clock", 1)
         self._tf = self.create_publisher(TFMessage, "/tf", 100)
         self._clouds = self.create_publisher(PointCloud2, self.settings.points, 2)
         if self._switch("camera_tf", True, "Publish the camera's true pose."):
@@ -114,24 +114,26 @@ class SimulatorNode(BlocksNode):
         self._state = joints, now = self._robot.data.qpos.copy(), _START + self._robot.time
         header = messages.header_of(tables.BASE_FRAME, now)
         self._tf.publish(messages.tf_message(header, tables.TOOL_FRAME, self._robot.tool()))
-        self._clock_outlet.publish(Clock(clock=header.stamp))
+        self._clock_publisher.publish(Clock(clock=header.stamp))
         if self._film_path:
             self._film.add(time.time(), self._robot.time, joints)
         if self._window and self._window.is_running():
             self._window.sync()
 
     def _watch(self) -> None:
-        from ros_blocks.sim.eye import Eye
+        from ros_blocks.sim.renderer import Renderer
 
         # A real camera would take no processor time from the arm.
         give_way(5)
         try:
-            with closing(Eye(self._robot)) as eye:
+            with closing(Renderer(self._robot)) as renderer:
                 taken = 0.0
                 while not self._stopping.wait(_PERIOD / 2):
                     if self._state[1] - taken > _CAMERA_PERIOD - 1e-6:
                         joints, taken = self._state
-                        self._clouds.publish(serialised(points_message(eye.capture(joints, taken))))
+                        self._clouds.publish(
+                            serialised(points_message(renderer.capture(joints, taken)))
+                        )
         except InputError as error:
             self._fault = error
 

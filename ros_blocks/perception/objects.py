@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from ros_blocks.errors import PerceptionError
-from ros_blocks.perception.camera import image_cloud
+from ros_blocks.perception.table.camera import image_cloud
 from ros_blocks.world.cloud import Cloud, is_point
+from ros_blocks.world.errors import PerceptionError
 from ros_blocks.world.footprint import Footprints, depth_inside
 from ros_blocks.world.objects import FIRST_OBJECT_ID, Mask, SceneObject
-from ros_blocks.world.picking import is_still_there
 from ros_blocks.world.pose import Pose
 from ros_blocks.world.scene import Scene
+from ros_blocks.world.stand_ins import is_still_there
 
 if TYPE_CHECKING:
-    from ros_blocks.perception.detector import Detection
+    from ros_blocks.inference.detector import Detection
 
 # In metres: the least height that is not table, a cell of the ground plan, and the widest object.
 _RAISED, _CELL, _WIDEST = 0.008, 0.008, 0.6

@@ -6,25 +6,25 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ros_blocks.errors import PerceptionError
-from ros_blocks.perception import tops
-from ros_blocks.perception.colour_names import Light, Paint
-from ros_blocks.perception.cubes import cubes_in, find_cubes
-from ros_blocks.perception.glance import Glance
-from ros_blocks.perception.identity import identify
+from ros_blocks.io.settings import Settings
+from ros_blocks.perception.appearance.colour import colours_of, is_masked, table_colour
+from ros_blocks.perception.appearance.colour_names import Light, Rgb
+from ros_blocks.perception.appearance.identity import identify
+from ros_blocks.perception.appearance.tags import TagReader
+from ros_blocks.perception.fitting import tops
+from ros_blocks.perception.fitting.cubes import cubes_in, find_cubes
+from ros_blocks.perception.fitting.obstacles import boxes_of, obstacle_map
+from ros_blocks.perception.fitting.piles import Cube, rows_of
+from ros_blocks.perception.fitting.sizing import estimate_sizes
+from ros_blocks.perception.fitting.validation import is_exemplary
 from ros_blocks.perception.objects import ObjectWatch, with_objects
-from ros_blocks.perception.obstacles import boxes_of, obstacle_map
-from ros_blocks.perception.paint import is_masked, paint_of, table_paint
-from ros_blocks.perception.piles import Cube, rows_of
-from ros_blocks.perception.sight import Sight
-from ros_blocks.perception.sizing import estimate_sizes
-from ros_blocks.perception.stillness import Stillness
-from ros_blocks.perception.survey import Survey, surveys
-from ros_blocks.perception.tags import TagReader
-from ros_blocks.perception.tracking import Sighting, Track, Tracker
-from ros_blocks.perception.vetting import is_exemplary
-from ros_blocks.settings import Settings
+from ros_blocks.perception.table.estimate import TableEstimate, table_estimates
+from ros_blocks.perception.table.height_image import HeightImage
+from ros_blocks.perception.tracking.change_detector import ChangeDetector
+from ros_blocks.perception.tracking.stillness import Stillness
+from ros_blocks.perception.tracking.tracker import Sighting, Track, Tracker
 from ros_blocks.world.cloud import Cloud
+from ros_blocks.world.errors import PerceptionError
 from ros_blocks.world.pose import Pose
 from ros_blocks.world.scene import Block, Scene
 
@@ -36,8 +36,8 @@ _USUAL_SIZE = 0.03
 class _Search:
     time: float
     scene: Scene
-    survey: Survey
-    glance: Glance
+    estimate: TableEstimate
+    detector: ChangeDetector
 
 
 class Perception:
@@ -47,7 +47,7 @@ class Perception:
         self.settings = settings or Settings()
         self._sizes = self.settings.known_sizes
         self._changed = False
-        self._survey: Survey | None = None
+        self._estimate: TableEstimate | None = None
         self._last_search: _Search | None = None
         self._frame_id = ""
         self._tags = TagReader(self.settings.catalogue)
@@ -56,7 +56,7 @@ class Perception:
         self._objects = None
         if self.settings.detector:
             # Imported late, so that without a detector perception needs no torch.
-            from ros_blocks.perception.detector import Detector
+            from ros_blocks.inference.detector import Detector
 
             self._objects = ObjectWatch(Detector(self.settings))
 
@@ -79,28 +79,28 @@ class Perception:
         # Whatever has come to rest may be a cube of a new size, or on a surface that we passed
         # over.
         settled = self._changed and self._stillness.still
-        survey = self._survey_of(
+        estimate = self._estimate_of(
             cloud, pose, frame_id, doubted=settled and not self._tracker.present
         )
         last = self._last_search
-        # While the Scene is still, a glance that shows no change stands in for a search.
-        glance, steady = self._glance(cloud, pose, survey), False
-        if last and last.survey is survey:
-            steady = glance.is_like(last.glance)
+        # While the Scene is still, a coarse look that shows no change stands in for a search.
+        detector, steady = self._change_detector(cloud, pose, estimate), False
+        if last and last.estimate is estimate:
+            steady = detector.is_like(last.detector)
             due = now - last.time > self.settings.search_period - 1e-6
             if steady and last.scene.still and not due:
                 return replace(last.scene, stamp=cloud.stamp)
-        sight = survey.look(cloud, pose)
+        image = estimate.look(cloud, pose)
         if settled and not self.settings.known_sizes:
-            self._sizes = estimate_sizes(sight, self._sizes)
-        step = tops.step_for(sight, min(self._sizes, default=_USUAL_SIZE))
-        points = tops.raised_points(sight, step)
-        cubes = self._within_workspace(find_cubes(sight, points, self._sizes), survey)
-        table = table_paint(sight)
-        changed = self._tracker.update(self._sightings(sight, cubes, table), sight, now, steady)
+            self._sizes = estimate_sizes(image, self._sizes)
+        step = tops.step_for(image, min(self._sizes, default=_USUAL_SIZE))
+        points = tops.raised_points(image, step)
+        cubes = self._within_workspace(find_cubes(image, points, self._sizes), estimate)
+        table = table_colour(image)
+        changed = self._tracker.update(self._sightings(image, cubes, table), image, now, steady)
         tracks = self._tracker.present
         occupied = obstacle_map(
-            sight, points, step, rows_of([t.cube for t in tracks if not t.hidden])
+            image, points, step, rows_of([t.cube for t in tracks if not t.hidden])
         )
         # Where the depth is as it was, a cube that comes, goes or turns is only noise.
         self._stillness.observe(changed, occupied, steady)
@@ -108,21 +108,23 @@ class Perception:
         scene = Scene(
             blocks=self._blocks(tracks, table),
             frame_id=frame_id,
-            table=survey.table.pose,
-            workspace=survey.table.extent,
+            table=estimate.table.pose,
+            workspace=estimate.table.extent,
             obstacles=boxes_of(occupied),
-            outline=tuple((x, y) for x, y in survey.table.outline.tolist()),
+            outline=tuple((x, y) for x, y in estimate.table.outline.tolist()),
             stamp=cloud.stamp,
             still=self._stillness.still,
             estimated_sizes=() if self.settings.known_sizes else self._sizes,
         )
-        # A steady glance is not replaced, so that a slow creep adds up to a change.
-        self._last_search = _Search(now, scene, survey, last.glance if last and steady else glance)
+        # A steady detector is not replaced, so that a slow creep adds up to a change.
+        self._last_search = _Search(
+            now, scene, estimate, last.detector if last and steady else detector
+        )
         return scene
 
-    def _glance(self, cloud: Cloud, pose: Pose, survey: Survey) -> Glance:
-        in_table, size = survey.table.pose.inverse() @ pose, min(self._sizes, default=_USUAL_SIZE)
-        return Glance.of(cloud, in_table, survey.table.extent, size, survey.pixel)
+    def _change_detector(self, cloud: Cloud, pose: Pose, estimate: TableEstimate) -> ChangeDetector:
+        in_table, size = estimate.table.pose.inverse() @ pose, min(self._sizes, default=_USUAL_SIZE)
+        return ChangeDetector.of(cloud, in_table, estimate.table.extent, size, estimate.pixel)
 
     def _output_frame(self, cloud: Cloud, pose: Pose | None) -> str:
         target = self.settings.target_frame
@@ -133,55 +135,59 @@ class Perception:
             )
         return target or cloud.frame_id
 
-    def _survey_of(self, cloud: Cloud, pose: Pose, frame_id: str, doubted: bool) -> Survey:
-        last = self._survey if frame_id == self._frame_id else None
+    def _estimate_of(self, cloud: Cloud, pose: Pose, frame_id: str, doubted: bool) -> TableEstimate:
+        last = self._estimate if frame_id == self._frame_id else None
         if last is not None and not doubted and last.holds(cloud, pose):
             return last
-        survey = self._likeliest(cloud, pose, last)
+        estimate = self._likeliest(cloud, pose, last)
         if last is not None:
-            self._tracker.reframe(survey.table.pose.inverse() @ last.table.pose)
-        self._survey, self._frame_id = survey, frame_id
-        return survey
+            self._tracker.reframe(estimate.table.pose.inverse() @ last.table.pose)
+        self._estimate, self._frame_id = estimate, frame_id
+        return estimate
 
-    def _likeliest(self, cloud: Cloud, pose: Pose, last: Survey | None) -> Survey:
+    def _likeliest(self, cloud: Cloud, pose: Pose, last: TableEstimate | None) -> TableEstimate:
         """The first surface, unless it has no cubes and a later one above it has."""
         first = None
-        for survey in surveys(cloud, pose, self.settings, last):
-            first = first or survey
-            sight = survey.look(cloud, pose)
-            sizes = self.settings.known_sizes or estimate_sizes(sight, self._sizes)
+        for estimate in table_estimates(cloud, pose, self.settings, last):
+            first = first or estimate
+            image = estimate.look(cloud, pose)
+            sizes = self.settings.known_sizes or estimate_sizes(image, self._sizes)
             if _shows_cubes(
-                sight,
+                image,
                 sizes,
-                None if survey is first else first.table.pose.inverse() @ survey.table.pose,
+                None if estimate is first else first.table.pose.inverse() @ estimate.table.pose,
             ):
                 self._sizes = sizes
-                return survey
+                return estimate
         assert first is not None
         return first
 
-    def _within_workspace(self, cubes: list[Cube], survey: Survey) -> list[Cube]:
+    def _within_workspace(self, cubes: list[Cube], estimate: TableEstimate) -> list[Cube]:
         bounds = np.reshape(self.settings.workspace, (-1, 2))
         if not len(bounds) or not cubes:
             return cubes
-        centres = survey.table.pose.apply([(c.x, c.y, c.top - c.size / 2) for c in cubes])[
+        centres = estimate.table.pose.apply([(c.x, c.y, c.top - c.size / 2) for c in cubes])[
             :, : len(bounds)
         ]
         inside = np.all((centres >= bounds[:, 0]) & (centres <= bounds[:, 1]), axis=1)
         return [cube for cube, kept in zip(cubes, inside, strict=True) if kept]
 
-    def _sightings(self, sight: Sight, cubes: list[Cube], table: Paint | None) -> list[Sighting]:
+    def _sightings(
+        self, image: HeightImage, cubes: list[Cube], table: Rgb | None
+    ) -> list[Sighting]:
         rows = rows_of(cubes)
-        sightings = map(Sighting, cubes, paint_of(sight, rows, table), self._tags.read(sight, rows))
-        return [one for one in sightings if not is_masked(sight, one.cube, one.paint, table)]
+        sightings = map(
+            Sighting, cubes, colours_of(image, rows, table), self._tags.read(image, rows)
+        )
+        return [one for one in sightings if not is_masked(image, one.cube, one.colour, table)]
 
-    def _blocks(self, tracks: list[Track], table: Paint | None) -> tuple[Block, ...]:
-        light = Light.of(table, [track.paint for track in tracks if track.paint])
+    def _blocks(self, tracks: list[Track], table: Rgb | None) -> tuple[Block, ...]:
+        light = Light.of(table, [track.colour for track in tracks if track.colour])
         blocks = []
         for track in tracks:
             cube = track.cube
             label, aliases = identify(
-                cube.size, track.paint, track.tag, light, self.settings.catalogue
+                cube.size, track.colour, track.tag, light, self.settings.catalogue
             )
             position = (cube.x, cube.y, cube.floor + cube.lift + cube.size / 2)
             block = Block(
@@ -192,9 +198,9 @@ class Perception:
         return tuple(blocks)
 
 
-def _shows_cubes(sight: Sight, sizes: tuple[float, ...], in_first: Pose | None) -> bool:
+def _shows_cubes(image: HeightImage, sizes: tuple[float, ...], in_first: Pose | None) -> bool:
     """Cubes set aside beside an empty board, and lower than it, do not make that the table."""
-    cubes = cubes_in(sight, sizes)
+    cubes = cubes_in(image, sizes)
     if in_first is None:
         return bool(cubes)
     return any(is_exemplary(cube) and in_first.apply((cube.x, cube.y, 0))[2] > 0 for cube in cubes)

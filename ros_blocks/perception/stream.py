@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ros_blocks.errors import InputError
 from ros_blocks.io.bags.bag import Bag
 from ros_blocks.io.bags.recording import Fault, Said, View, events_of
+from ros_blocks.io.settings import Settings
 from ros_blocks.perception.pipeline import Perception
-from ros_blocks.settings import Settings
+from ros_blocks.world.errors import InputError
 from ros_blocks.world.scene import Scene
 
 

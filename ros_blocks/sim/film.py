@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from ros_blocks.io.files import write_whole
-from ros_blocks.sim.eye import Onlooker
+from ros_blocks.sim.renderer import Onlooker
 from ros_blocks.sim.robot import SimulatedRobot
 
 _WIDTH, _HEIGHT = 560, 380

@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ros_blocks.errors import InputError
-from ros_blocks.follower.tool import tool_pose
+from ros_blocks.motion.waypoints import tool_pose
 from ros_blocks.sim.tables import CAMERA
 from ros_blocks.world.colours import colour_of
+from ros_blocks.world.errors import InputError
 from ros_blocks.world.pose import Pose, Vector, cube_yaw, vector
 from ros_blocks.world.scene import Block
 

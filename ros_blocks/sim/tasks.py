@@ -33,7 +33,7 @@ STRUCTURES = ("tower", "row", "bridge", "pyramid")
 
 
 @dataclass(frozen=True)
-class Goal:
+class Expectation:
     """Where one cube must end: as `fixed`, or from where its anchors end."""
 
     moved: int
@@ -63,10 +63,10 @@ class Task:
     kind: str
     cubes: Sequence[Block]
     instruction: str
-    goals: Sequence[Goal]
+    goals: Sequence[Expectation]
 
 
-def miss_of(goal: Goal, table: dict[int, Block]) -> str:
+def miss_of(goal: Expectation, table: dict[int, Block]) -> str:
     cube, wanted = table[goal.moved], goal.wanted(table)
     off, turned = math.dist(cube.position, wanted.position), abs(cube_yaw(cube.yaw - wanted.yaw))
     if off <= _WITHIN and turned <= _WITHIN_TURN and cube.confidence:
@@ -87,7 +87,7 @@ def draw_task(kind: str, rng: random.Random) -> Task:
                 return Task(kind, cubes, instruction, goals)
 
 
-def has_room(cubes: Sequence[Block], goals: Sequence[Goal]) -> bool:
+def has_room(cubes: Sequence[Block], goals: Sequence[Expectation]) -> bool:
     """Whether each place is on the table, and as far from other cubes as they are apart."""
     table = {cube.id: cube for cube in cubes}
     structure = {cube.id: {cube.id} for cube in cubes}
@@ -109,37 +109,37 @@ def is_free(place: Block, others: Sequence[Block]) -> bool:
     return inside and all(math.dist(place.position[:2], o.position[:2]) >= APART for o in others)
 
 
-Made = tuple[str, list[Goal]]
+Made = tuple[str, list[Expectation]]
 
 
 def _stack(cubes: Sequence[Block], rng: random.Random) -> Made:
     a, b, *_ = cubes
     words = rng.choice(["Put the {} block on the {} block.", "Stack {} on top of {}."])
-    return words.format(a.label, b.label), [Goal(a.id, (b.id,))]
+    return words.format(a.label, b.label), [Expectation(a.id, (b.id,))]
 
 
 def _beside(cubes: Sequence[Block], rng: random.Random) -> Made:
     (a, b, *_), side = cubes, rng.choice(list(WAYS))
-    return f"Place the {a.label} cube {side} the {b.label} one.", [Goal(a.id, (b.id,), side)]
+    return f"Place the {a.label} cube {side} the {b.label} one.", [Expectation(a.id, (b.id,), side)]
 
 
 def _between(cubes: Sequence[Block], _rng: random.Random) -> Made:
     a, b, c, *_ = cubes
     words = f"Move {a.label} between {b.label} and {c.label}."
-    return words, [Goal(a.id, (b.id, c.id), "between")]
+    return words, [Expectation(a.id, (b.id, c.id), "between")]
 
 
 def _gap(cubes: Sequence[Block], rng: random.Random) -> Made:
     (a, b, *_), side = cubes, rng.choice(list(WAYS))
     said, gap = rng.choice([("1 cm", 0.01), ("25 mm", 0.025), ("3 cm", 0.03), ("2 inches", 0.0508)])
     words = f"Put the {a.label} block {said} {side} the {b.label} block."
-    return words, [Goal(a.id, (b.id,), side, gap)]
+    return words, [Expectation(a.id, (b.id,), side, gap)]
 
 
 def _rotate(cubes: Sequence[Block], rng: random.Random) -> Made:
     a, degrees, sign = cubes[0], rng.choice([15, 20, 30, 45, 60]), rng.choice([1, -1])
     words = f"Turn the {a.label} block {degrees} degrees {'anti' * (sign > 0)}clockwise."
-    return words, [Goal(a.id, fixed=replace(a, yaw=a.yaw + sign * math.radians(degrees)))]
+    return words, [Expectation(a.id, fixed=replace(a, yaw=a.yaw + sign * math.radians(degrees)))]
 
 
 def _listed(cubes: Sequence[Block]) -> str:
@@ -147,12 +147,12 @@ def _listed(cubes: Sequence[Block]) -> str:
 
 
 def _tower(cubes: Sequence[Block], _rng: random.Random, height: int = 5) -> Made:
-    goals = [Goal(b.id, (a.id,)) for a, b in pairwise(cubes[:height])]
+    goals = [Expectation(b.id, (a.id,)) for a, b in pairwise(cubes[:height])]
     return f"Build a tower of {_listed(cubes[:height])}, from the bottom up.", goals
 
 
 def _row(cubes: Sequence[Block], _rng: random.Random) -> Made:
-    goals = [Goal(b.id, (a.id,), "to the right of") for a, b in pairwise(cubes[:5])]
+    goals = [Expectation(b.id, (a.id,), "to the right of") for a, b in pairwise(cubes[:5])]
     return f"Make a row of {_listed(cubes[:5])}, from left to right.", goals
 
 
@@ -160,14 +160,21 @@ def _bridge(cubes: Sequence[Block], _rng: random.Random) -> Made:
     a, b, c, d, e = (cube.label for cube in cubes[:5])
     words = f"Put {b} 1 cm to the right of {a}, then {c} on {a}, then {d} on {b}, "
     one, two, three, four, five = (cube.id for cube in cubes[:5])
-    goals = [Goal(two, (one,), "to the right of", 0.01), Goal(three, (one,)), Goal(four, (two,))]
-    return f"{words}and then lay {e} across {c} and {d}.", [*goals, Goal(five, (three, four))]
+    goals = [
+        Expectation(two, (one,), "to the right of", 0.01),
+        Expectation(three, (one,)),
+        Expectation(four, (two,)),
+    ]
+    return f"{words}and then lay {e} across {c} and {d}.", [
+        *goals,
+        Expectation(five, (three, four)),
+    ]
 
 
 def _pyramid(cubes: Sequence[Block], _rng: random.Random) -> Made:
     a, b, c, d, e, f = (cube.id for cube in cubes[:6])
-    base = [Goal(b, (a,), "to the right of"), Goal(c, (b,), "to the right of")]
-    above = [Goal(d, (a, b)), Goal(e, (b, c)), Goal(f, (d, e))]
+    base = [Expectation(b, (a,), "to the right of"), Expectation(c, (b,), "to the right of")]
+    above = [Expectation(d, (a, b)), Expectation(e, (b, c)), Expectation(f, (d, e))]
     return f"Build a pyramid out of {_listed(cubes[:6])}.", base + above
 
 

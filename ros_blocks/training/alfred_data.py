@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ros_blocks.errors import InputError
 from ros_blocks.io.files import naming, read_json
 from ros_blocks.language.labels import Action
 from ros_blocks.training.blocks_data import structures_in
+from ros_blocks.world.errors import InputError
 
 ACTIONS = {
     "GotoLocation": Action.GOTO,

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ros_blocks.errors import InputError
 from ros_blocks.io.files import naming
 from ros_blocks.training.examples import Example
+from ros_blocks.world.errors import InputError
 from ros_blocks.world.pose import cube_yaw
 from ros_blocks.world.scene import NAMELESS, Block, Scene
 

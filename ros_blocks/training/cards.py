@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
+from ros_blocks.inference.weights import save_weights
 from ros_blocks.io.files import write_whole
-from ros_blocks.models import save_weights
 from ros_blocks.training.recipe import Run
 
 _CREDITS = {

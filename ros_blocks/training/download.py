@@ -12,9 +12,9 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ros_blocks.errors import InputError
 from ros_blocks.io.files import naming, write_whole
 from ros_blocks.training.blocks_data import structures_in
+from ros_blocks.world.errors import InputError
 
 SOURCE = "https://raw.githubusercontent.com/ybisk/GroundedLanguage/753072850d05ffe1669bec8c105b289e00f8bd95/Data"
 CHECKSUMS = {

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ros_blocks.placement.inputs import Question
+from ros_blocks.inference.networks.placement.batch import Question
 from ros_blocks.world.pose import Vector
 from ros_blocks.world.scene import Block, Scene
 
@@ -33,7 +33,7 @@ Sentence = tuple[str | Name, ...]
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Sample:
     """An example as the placement network reads it."""
 
     question: Question

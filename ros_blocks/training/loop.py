@@ -18,16 +18,16 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from ros_blocks.errors import InputError
 from ros_blocks.io.files import write_whole
 from ros_blocks.training.optimiser import Optimiser
+from ros_blocks.world.errors import InputError
 
 Item = TypeVar("Item")
 Network = TypeVar("Network", bound=nn.Module)
 
 
 @dataclass(frozen=True)
-class Course(Generic[Network, Item]):
+class Trainer(Generic[Network, Item]):
     """What a network is to learn, and for how long."""
 
     name: str
@@ -36,14 +36,14 @@ class Course(Generic[Network, Item]):
     seed: int
     batches: Callable[[random.Random], Sequence[Sequence[Item]]]
     loss: Callable[[Network, Sequence[Item], float], Tensor]
-    """Is also given the share of the course that is done."""
+    """Is also given the share of the run that is done."""
     score: Callable[[Network], str]
     fingerprint: str
     """Differs between runs that must not share a checkpoint."""
     plain_adam: bool = False
     """No orthogonalised steps and no weight decay."""
     warm_up: float = 0.02
-    """The share of the course over which the rate rises."""
+    """The share of the run over which the rate rises."""
 
 
 def batches_by_length(
@@ -57,27 +57,27 @@ def batches_by_length(
     return batches
 
 
-def fit(network: Network, course: Course[Network, Item], checkpoint: Path) -> Network:
+def fit(network: Network, trainer: Trainer[Network, Item], checkpoint: Path) -> Network:
     """Trains `network`, from `checkpoint` if there is one.
 
     Returns a running mean of its weights.
     """
     averaged = copy.deepcopy(network).eval().requires_grad_(False)
-    optimiser = Optimiser(network, course.plain_adam)
-    state = _State(network, averaged, optimiser, course.fingerprint)
+    optimiser = Optimiser(network, trainer.plain_adam)
+    state = _State(network, averaged, optimiser, trainer.fingerprint)
     first_epoch = state.load(checkpoint) if checkpoint.exists() else 0
-    for epoch in range(first_epoch, course.epochs):
+    for epoch in range(first_epoch, trainer.epochs):
         # Seeding each epoch makes a resumed run the same as one that never stopped.
-        torch.manual_seed(course.seed * 1000 + epoch)
-        batches = course.batches(random.Random(course.seed * 1000 + epoch))
-        title = f"{course.name} {epoch + 1}/{course.epochs}"
+        torch.manual_seed(trainer.seed * 1000 + epoch)
+        batches = trainer.batches(random.Random(trainer.seed * 1000 + epoch))
+        title = f"{trainer.name} {epoch + 1}/{trainer.epochs}"
         network.train()
         total = 0.0
         for index, batch in enumerate(tqdm(batches, title, leave=False, disable=None)):
-            done = (epoch + (index + 1) / len(batches)) / course.epochs
+            done = (epoch + (index + 1) / len(batches)) / trainer.epochs
             for group in optimiser.param_groups:
-                group["lr"] = course.learning_rate * _schedule(done, course.warm_up)
-            loss = course.loss(network, batch, done)
+                group["lr"] = trainer.learning_rate * _schedule(done, trainer.warm_up)
+            loss = trainer.loss(network, batch, done)
             optimiser.zero_grad()
             loss.backward()
             nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)
@@ -92,7 +92,7 @@ def fit(network: Network, course: Course[Network, Item], checkpoint: Path) -> Ne
             kept.copy_(buffer)
         state.save(checkpoint, epoch + 1)
         print(
-            f"{title}: loss {total / len(batches):.3f}; {course.score(averaged)}", file=sys.stderr
+            f"{title}: loss {total / len(batches):.3f}; {trainer.score(averaged)}", file=sys.stderr
         )
     return averaged
 

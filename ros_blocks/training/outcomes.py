@@ -1,4 +1,4 @@
-"""A placement model's answers to held-out lessons: their scores, and the calibration they give."""
+"""A placement model's answers to held-out samples: their scores, and the calibration they give."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy
 
-from ros_blocks.placement.base import Calibration
-from ros_blocks.training.examples import Lesson
+from ros_blocks.grounding.placer import Calibration
+from ros_blocks.training.examples import Sample
 from ros_blocks.training.loop import batches_by_length
 
-Answer = Callable[[Sequence[Lesson]], tuple[Tensor, Tensor, Tensor]]
+Answer = Callable[[Sequence[Sample]], tuple[Tensor, Tensor, Tensor]]
 """Gives the source's row, the place, and the model's own chances."""
 
 
@@ -27,12 +27,12 @@ class Outcomes:
 
     @classmethod
     @torch.no_grad()
-    def of(cls, answer: Answer, lessons: Sequence[Lesson]) -> Outcomes:
+    def of(cls, answer: Answer, samples: Sequence[Sample]) -> Outcomes:
         parts = []
-        for batch in batches_by_length(list(lessons), length_of, 32, random.Random(0)):
+        for batch in batches_by_length(list(samples), length_of, 32, random.Random(0)):
             source, place, chances = (tensor.cpu() for tensor in answer(batch))
-            targets = torch.as_tensor(np.stack([lesson.target[:3] for lesson in batch]))
-            right = source == torch.tensor([lesson.source for lesson in batch])
+            targets = torch.as_tensor(np.stack([sample.target[:3] for sample in batch]))
+            right = source == torch.tensor([sample.source for sample in batch])
             parts.append((right, (place - targets).norm(dim=1), chances))
         return cls(*(torch.cat(column) for column in zip(*parts, strict=True)))
 
@@ -47,8 +47,8 @@ def summary(by_version: Mapping[str, Outcomes]) -> str:
     return "; ".join(f"{version} dev {result}" for version, result in by_version.items())
 
 
-def length_of(lesson: Lesson) -> int:
-    return len(lesson.question.words)
+def length_of(sample: Sample) -> int:
+    return len(sample.question.words)
 
 
 def calibrate(calibration: Calibration, outcomes: Sequence[Outcomes]) -> None:
@@ -63,7 +63,7 @@ def calibrate(calibration: Calibration, outcomes: Sequence[Outcomes]) -> None:
 
     def loss() -> Tensor:
         optimiser.zero_grad()
-        # The penalty keeps a handful of lessons, all right or all wrong, from giving certainty.
+        # The penalty keeps a handful of samples, all right or all wrong, from giving certainty.
         penalty = (calibration.slopes.square().sum() + calibration.bias.square()) / len(right)
         total = binary_cross_entropy(calibration(chances), right) + penalty
         total.backward()

@@ -6,30 +6,30 @@ import math
 from pathlib import Path
 from typing import Any
 
-from ros_blocks import values
-from ros_blocks.errors import InputError
+from ros_blocks.grounding.placer import named_and_nearest
 from ros_blocks.io.files import naming
 from ros_blocks.io.scenes import numbered_lines, parse_request
-from ros_blocks.placement.base import named_and_nearest
-from ros_blocks.planner import Planner
-from ros_blocks.training.examples import Example, Lesson
-from ros_blocks.training.placement_lessons import lesson_from
+from ros_blocks.pipeline.planner import Planner
+from ros_blocks.training.examples import Example, Sample
+from ros_blocks.training.placement_dataset import sample_from
+from ros_blocks.world import values
+from ros_blocks.world.errors import InputError
 from ros_blocks.world.plan import Refusal
 from ros_blocks.world.scene import Block
 
 
-def read_own_lessons(path: Path, planner: Planner) -> list[Lesson]:
+def read_own_samples(path: Path, planner: Planner) -> list[Sample]:
     """`planner` finds the names, and gains the places among them. Any wrong line is an error."""
-    lessons = []
+    samples = []
     for number, line in numbered_lines(path):
         with naming(f"{path} line {number}"):
-            lessons.append(_lesson(line, planner))
-    if not lessons:
+            samples.append(_sample(line, planner))
+    if not samples:
         raise InputError(f"{path}: it is empty")
-    return lessons
+    return samples
 
 
-def _lesson(line: str, planner: Planner) -> Lesson:
+def _sample(line: str, planner: Planner) -> Sample:
     scene, instruction, fields = parse_request(line)
     move = values.record(_the_move(fields), "move", ("block", "to"))
     block = scene.block(values.whole_number(move["block"], "move block"))
@@ -46,7 +46,7 @@ def _lesson(line: str, planner: Planner) -> Lesson:
     except Refusal as refusal:
         raise InputError(str(refusal)) from refusal
     scene = named_and_nearest(scene, [block, *(part for part in parts if isinstance(part, Block))])
-    return lesson_from(Example(scene, instruction, block, to, yaw, flat), parts)
+    return sample_from(Example(scene, instruction, block, to, yaw, flat), parts)
 
 
 def _the_move(fields: dict[str, Any]) -> Any:

@@ -9,54 +9,34 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from ros_blocks import values
-from ros_blocks.errors import InputError
+from ros_blocks.io.declaration import check_fields, check_names, declared
 from ros_blocks.io.files import naming
-
-_RANGES = {
-    "epochs": (1, 10_000),
-    "seed": (0, 1_000_000),
-    "members": (1, 16),
-    "batch_size": (1, 4096),
-    "adapter_rank": (0, 256),
-    "limit": (1, values.LARGEST_NUMBER),
-}
 
 
 @dataclass(frozen=True)
 class Recipe:
-    epochs: int
-    learning_rate: float
-    batch_size: int = 32
-    seed: int = 1
-    members: int = 1
-    """Networks in the default model's ensemble."""
-    limit: int | None = None
-    """Uses only this many sentences of each file, for a quick trial."""
-    warm_up: float | None = None
-    """For understanding: the share of the steps over which the learning rate rises."""
-    adapter_rank: int | None = None
-    """For understanding: 0 tunes the whole base, in place of adapters."""
-    alfred_only: bool | None = None
-    """For understanding: an epoch is all of ALFRED's steps and nothing else, as in NS-IF."""
+    epochs: int = declared(1, "Passes over the data.", (1, 10_000, ""))
+    learning_rate: float = declared(1e-3, "At its highest.", (1e-7, 1, ""))
+    batch_size: int = declared(32, "Samples in a step.", (1, 4096, ""))
+    seed: int = declared(1, "Of all that is random.", (0, 1_000_000, ""))
+    members: int = declared(1, "Networks in the default model's ensemble.", (1, 16, ""))
+    limit: int | None = declared(None, "Use only N examples, for a quick trial.", (1, 1e9, ""))
+    warm_up: float | None = declared(
+        None, "For understanding: the share of the steps over which the rate rises.", (0.001, 1, "")
+    )
+    adapter_rank: int | None = declared(
+        None, "For understanding: 0 tunes the whole base, in place of adapters.", (0, 256, "")
+    )
+    alfred_only: bool | None = declared(
+        None, "For understanding: an epoch is all of ALFRED's steps and nothing else, as in NS-IF."
+    )
+
+    def __post_init__(self) -> None:
+        check_fields(self)
 
     def changed(self, changes: Mapping[str, Any]) -> Recipe:
-        checked: dict[str, Any] = {}
-        for name, value in changes.items():
-            if name == "learning_rate":
-                checked[name] = values.within(value, name, 1e-7, 1)
-            elif name == "warm_up":
-                checked[name] = values.within(value, name, 0.001, 1)
-            elif name == "alfred_only":
-                checked[name] = values.boolean(value, name)
-            elif name in _RANGES:
-                checked[name] = int(
-                    values.within(values.whole_number(value, name), name, *_RANGES[name])
-                )
-            else:
-                known = ", ".join(field.name for field in fields(self))
-                raise InputError(f"training has {values.shown(name)}; it may have {known}")
-        return replace(self, **checked)
+        check_names(Recipe, changes, "setting of training")
+        return replace(self, **changes)
 
 
 @dataclass(frozen=True)

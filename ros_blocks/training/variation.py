@@ -1,4 +1,4 @@
-"""Other scenes and wordings for which a lesson's answer still holds.
+"""Other scenes and wordings for which a sample's answer still holds.
 
 The corpus has nine sentences for each of a few thousand moves. Left as it is, a network learns
 to recognise the table, and stops reading.
@@ -13,9 +13,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ros_blocks.language.embedding import UNKNOWN
-from ros_blocks.placement.inputs import BLOCK_WORD, UNLINKED
-from ros_blocks.training.examples import Lesson
+from ros_blocks.inference.networks.placement.batch import BLOCK_WORD, UNLINKED
+from ros_blocks.inference.networks.words import UNKNOWN
+from ros_blocks.training.examples import Sample
 
 
 def both_ways(*pairs: str) -> dict[str, str]:
@@ -67,63 +67,63 @@ _ABOUT_OTHERS = re.compile(
 )
 
 
-def varied(lesson: Lesson, rng: random.Random) -> Lesson:
-    """The same lesson, perhaps mirrored, on a reshuffled table, with a few words lost."""
-    lesson = reshuffled(mirrored(lesson, rng), rng)
+def varied(sample: Sample, rng: random.Random) -> Sample:
+    """The same sample, perhaps mirrored, on a reshuffled table, with a few words lost."""
+    sample = reshuffled(mirrored(sample, rng), rng)
     words = tuple(
-        word if word == BLOCK_WORD else noisy(word, rng) for word in lesson.question.words
+        word if word == BLOCK_WORD else noisy(word, rng) for word in sample.question.words
     )
-    return replace(lesson, question=replace(lesson.question, words=words))
+    return replace(sample, question=replace(sample.question, words=words))
 
 
-def mirrored(lesson: Lesson, rng: random.Random) -> Lesson:
+def mirrored(sample: Sample, rng: random.Random) -> Sample:
     """Each mirror that the sentence allows is applied half of the time."""
     for mirror in (mirrored_sideways, _mirrored_in_depth, _transposed):
         if rng.random() < 0.5:
-            lesson = mirror(lesson)
-    return lesson
+            sample = mirror(sample)
+    return sample
 
 
-def with_axes(lesson: Lesson, order: list[int], signs: list[int]) -> Lesson:
+def with_axes(sample: Sample, order: list[int], signs: list[int]) -> Sample:
     """Takes x, y, z and yaw in another order, and with other signs."""
     x, y, z, yaw = signs
-    blocks = lesson.question.blocks[:, [*order, 2, 3, 4]] * np.array([x, y, z, 1, yaw], np.float32)
-    half_x, half_y = (lesson.question.half_extent[axis] for axis in order)
-    question = replace(lesson.question, blocks=blocks, half_extent=(half_x, half_y))
-    return Lesson(
-        question, lesson.source, lesson.target[[*order, 2, 3]] * np.array(signs, np.float32)
+    blocks = sample.question.blocks[:, [*order, 2, 3, 4]] * np.array([x, y, z, 1, yaw], np.float32)
+    half_x, half_y = (sample.question.half_extent[axis] for axis in order)
+    question = replace(sample.question, blocks=blocks, half_extent=(half_x, half_y))
+    return Sample(
+        question, sample.source, sample.target[[*order, 2, 3]] * np.array(signs, np.float32)
     )
 
 
-def mirrored_sideways(lesson: Lesson) -> Lesson:
-    words = lesson.question.words
+def mirrored_sideways(sample: Sample) -> Sample:
+    words = sample.question.words
     if _NO_SIDEWAYS_MIRROR.search(" ".join(words)):
-        return lesson
+        return sample
     words = tuple(_SIDEWAYS_WORD.sub(lambda side: _SIDEWAYS[side[0]], word) for word in words)
     return with_axes(
-        replace(lesson, question=replace(lesson.question, words=words)), [0, 1], [1, -1, 1, -1]
+        replace(sample, question=replace(sample.question, words=words)), [0, 1], [1, -1, 1, -1]
     )
 
 
-def _mirrored_in_depth(lesson: Lesson) -> Lesson:
-    question = lesson.question
+def _mirrored_in_depth(sample: Sample) -> Sample:
+    question = sample.question
     text = " ".join(question.words)
     heights = [
-        lesson.target[2],
+        sample.target[2],
         *(question.blocks[row, 2] for row in question.links if row != UNLINKED),
     ]
     flat = max(heights) < 0.9
     if _NO_DEPTH_MIRROR.search(text) or (
         not flat and _UPWARDS.keys() & set(_ON_TOP.sub("", text).split())
     ):
-        return lesson
+        return sample
     words = _swapped(text, _DEPTHWAYS | _UPWARDS if flat else _DEPTHWAYS)
     rows = (
         row for word, row in zip(question.words, question.links, strict=True) if word == BLOCK_WORD
     )
     links = tuple(next(rows) if word == BLOCK_WORD else UNLINKED for word in words)
     return with_axes(
-        replace(lesson, question=replace(question, words=words, links=links)),
+        replace(sample, question=replace(question, words=words, links=links)),
         [0, 1],
         [-1, 1, 1, -1],
     )
@@ -135,25 +135,25 @@ def _swapped(text: str, opposites: Mapping[str, str]) -> tuple[str, ...]:
     )
 
 
-def _transposed(lesson: Lesson) -> Lesson:
+def _transposed(sample: Sample) -> Sample:
     """Only for sentences that name no direction across the table."""
-    text = " ".join(lesson.question.words)
-    rest = _ON_TOP.sub("", text) if lesson.target[2] > 0.9 else text
+    text = " ".join(sample.question.words)
+    rest = _ON_TOP.sub("", text) if sample.target[2] > 0.9 else text
     directed = (
         _SIDEWAYS_WORD.search(text) or _NO_DEPTH_MIRROR.search(text) or _ANY_DIRECTION.search(text)
     )
     if directed or (_UPWARDS.keys() | _DEPTHWAYS.keys()) & set(rest.split()):
-        return lesson
-    return with_axes(lesson, [1, 0], [1, 1, 1, -1])
+        return sample
+    return with_axes(sample, [1, 0], [1, 1, 1, -1])
 
 
-def reshuffled(lesson: Lesson, seeds: random.Random) -> Lesson:
+def reshuffled(sample: Sample, seeds: random.Random) -> Sample:
     """Shifts the whole table, and scatters or removes the blocks that play no part."""
-    question, rng = lesson.question, np.random.default_rng(seeds.getrandbits(32))
-    blocks, target = question.blocks.copy(), lesson.target.copy()
+    question, rng = sample.question, np.random.default_rng(seeds.getrandbits(32))
+    blocks, target = question.blocks.copy(), sample.target.copy()
     named = np.isin(np.arange(len(blocks)), question.links)
     kept = np.ones(len(blocks), bool)
-    if named[lesson.source]:
+    if named[sample.source]:
         apart = np.abs(blocks[:, None, :2] - blocks[:, :2]).max(2) + 9 * np.eye(len(blocks))
         idle = (
             ~named
@@ -162,8 +162,8 @@ def reshuffled(lesson: Lesson, seeds: random.Random) -> Lesson:
         )
         alone = apart.min(1) > 1.3
         moved = blocks[:, :2] + rng.normal(0, 1.0, (len(blocks), 2)) * (idle & alone)[:, None]
-        if alone[lesson.source] and not _AMOUNTS.search(" ".join(question.words)):
-            moved[lesson.source] = target[:2] + (moved[lesson.source] - target[:2]) * rng.uniform(
+        if alone[sample.source] and not _AMOUNTS.search(" ".join(question.words)):
+            moved[sample.source] = target[:2] + (moved[sample.source] - target[:2]) * rng.uniform(
                 0.6, 1.4, 2
             )
         free = (np.abs(moved[:, None] - moved).max(2) + 9 * np.eye(len(blocks))).min(1) > 1.3
@@ -184,8 +184,8 @@ def reshuffled(lesson: Lesson, seeds: random.Random) -> Lesson:
         blocks += rng.normal(size=blocks.shape) * (0.02, 0.02, 0.01, 0, 0.015)
     row_of = np.cumsum(kept) - 1
     links = tuple(row if row == UNLINKED else int(row_of[row]) for row in question.links)
-    return Lesson(
-        replace(question, blocks=blocks[kept], links=links), int(row_of[lesson.source]), target
+    return Sample(
+        replace(question, blocks=blocks[kept], links=links), int(row_of[sample.source]), target
     )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from ros_blocks.explanation.arrows import REACH, Arrows
+from ros_blocks.research.explanation.arrows import REACH, Arrows
 from ros_blocks.viz.ink import INK, PAPER, TABLE, arrow, write
 
 _SIDE, _LINE, _LINES = 200, 14, 4

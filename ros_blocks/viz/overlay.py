@@ -7,13 +7,13 @@ import itertools
 import cv2
 import numpy as np
 
-from ros_blocks.perception.camera import Sample, image_cloud, native_camera
+from ros_blocks.perception.table.camera import Sample, image_cloud, native_camera
 from ros_blocks.viz.ink import OBJECT_COLOURS, PAPER, write
 from ros_blocks.viz.picture import corners_of
 from ros_blocks.world.cloud import Cloud
-from ros_blocks.world.picking import box_of
 from ros_blocks.world.pose import Pose
 from ros_blocks.world.scene import Scene
+from ros_blocks.world.stand_ins import box_of
 
 _WIDTH = 640
 _SEEN, _INFERRED = (0, 255, 255), (255, 0, 255)

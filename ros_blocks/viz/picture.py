@@ -12,15 +12,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ros_blocks.errors import InputError
 from ros_blocks.io.files import check_writable, write_whole
 from ros_blocks.viz.ink import INK, OBJECT_COLOURS, PAPER, TABLE, Colour, arrow, write
 from ros_blocks.world.colours import COLOURS, colour_of
+from ros_blocks.world.errors import InputError
 from ros_blocks.world.footprint import axes_of
 from ros_blocks.world.objects import SceneObject
-from ros_blocks.world.picking import box_of
 from ros_blocks.world.plan import Plan
 from ros_blocks.world.scene import Block, Obstacle, Scene
+from ros_blocks.world.stand_ins import box_of
 
 WIDTH, HEIGHT, _CAPTION, _MARGIN = 720, 480, 84, 28
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")

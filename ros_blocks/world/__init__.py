@@ -1,1 +1,1 @@
-"""Blocks, Scenes, Plans, frames and physical checks. Imports no other room."""
+"""The values that the stages pass on: Scenes, Goals and Plans. It imports no other package."""

@@ -6,9 +6,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from ros_blocks import values
-from ros_blocks.errors import InputError
+from ros_blocks.world import values
 from ros_blocks.world.colours import COLOURS
+from ros_blocks.world.errors import InputError
 
 TAG_FAMILIES = {
     **{
@@ -35,46 +35,44 @@ class Entry:
     tag: int | None = None
     tag_family: str = "apriltag_36h11"
 
+    @classmethod
+    def from_json(cls, data: Any) -> Entry:
+        if isinstance(data, cls):
+            return data
+        given = values.record(data, "it", ("name",))
+        fields = {_SPELLINGS.get(key, key): value for key, value in given.items()}
+        for key in fields:
+            if key not in _KEYS:
+                raise InputError(f"it has {values.shown(key)}; it may have {', '.join(_KEYS)}")
+        name = values.text(fields["name"], "name")
+        if not name:
+            raise InputError("it has an empty name")
+        if not fields.keys() & {"size", "colour", "tag"}:
+            raise InputError(
+                f'"{name}" needs a size, a colour or a tag; put a colour with # in quotes'
+            )
+        family = values.text(fields.get("tag_family", Entry.tag_family), "tag_family").lower()
+        if family not in TAG_FAMILIES:
+            raise InputError(f"tag_family must be one of {', '.join(TAG_FAMILIES)}")
+        tag = values.whole_number(fields["tag"], "tag") if "tag" in fields else None
+        values.within(tag or 0, "tag", 0, TAG_FAMILIES[family] - 1)
+        return cls(
+            name=name,
+            aliases=values.texts(fields.get("aliases", []), "aliases"),
+            size=values.cube_size(fields["size"], "size") if "size" in fields else None,
+            colour=_colour(fields["colour"], "colour") if "colour" in fields else None,
+            tag=tag,
+            tag_family=family,
+        )
 
-def parse_catalogue(data: Any, name: str) -> tuple[Entry, ...]:
-    entries = tuple(
-        item if isinstance(item, Entry) else _entry(item, f"{name} entry {number}")
-        for number, item in enumerate(values.items(data, name), 1)
-    )
+
+def told_apart(entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
     seen: dict[object, str] = {}
     for entry in entries:
         looks = (entry.size, entry.colour) if entry.tag is None else (entry.tag_family, entry.tag)
         if seen.setdefault(looks, entry.name) != entry.name:
-            raise InputError(f'{name}: nothing tells "{seen[looks]}" from "{entry.name}"')
+            raise InputError(f'nothing tells "{seen[looks]}" from "{entry.name}"')
     return entries
-
-
-def _entry(data: Any, where: str) -> Entry:
-    given = values.record(data, where, ("name",))
-    fields = {_SPELLINGS.get(key, key): value for key, value in given.items()}
-    for key in fields:
-        if key not in _KEYS:
-            raise InputError(f"{where} has {values.shown(key)}; it may have {', '.join(_KEYS)}")
-    name = values.text(fields["name"], f"{where} name")
-    if not name:
-        raise InputError(f"{where} has an empty name")
-    if not fields.keys() & {"size", "colour", "tag"}:
-        raise InputError(
-            f'{where} ("{name}") needs a size, a colour or a tag; put a colour with # in quotes'
-        )
-    family = values.text(fields.get("tag_family", Entry.tag_family), f"{where} tag_family").lower()
-    if family not in TAG_FAMILIES:
-        raise InputError(f"{where} tag_family must be one of {', '.join(TAG_FAMILIES)}")
-    tag = values.whole_number(fields["tag"], f"{where} tag") if "tag" in fields else None
-    values.within(tag or 0, f"{where} tag", 0, TAG_FAMILIES[family] - 1)
-    return Entry(
-        name=name,
-        aliases=values.texts(fields.get("aliases", []), f"{where} aliases"),
-        size=values.cube_size(fields["size"], f"{where} size") if "size" in fields else None,
-        colour=_colour(fields["colour"], f"{where} colour") if "colour" in fields else None,
-        tag=tag,
-        tag_family=family,
-    )
 
 
 def _colour(value: Any, name: str) -> str | tuple[int, int, int]:

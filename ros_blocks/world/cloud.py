@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ros_blocks.errors import InputError
+from ros_blocks.world.errors import InputError
 
 MOST_POINTS = 20_000_000
 

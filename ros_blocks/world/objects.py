@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ros_blocks import values
-from ros_blocks.errors import InputError
+from ros_blocks.world import values
 from ros_blocks.world.cloud import check_point_count
+from ros_blocks.world.errors import InputError
 from ros_blocks.world.pose import Vector, rounded
 
 FIRST_OBJECT_ID = 1_000_001

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any
 
+from ros_blocks.world.failure import Cause, Failure
 from ros_blocks.world.objects import SceneObject
 from ros_blocks.world.pose import Pose, Vector, cube_yaw, rounded
+from ros_blocks.world.scene import Block, Obstacle
 
 PLAN_FORMAT = 1
 
@@ -31,10 +33,21 @@ class Refusal(Exception):
     def __init__(self, status: Status, message: str) -> None:
         super().__init__(message)
         self.status = status
+        self.failure: Failure | None = None
+
+    @classmethod
+    def because(
+        cls, cause: Cause, block: Block, *others: Block | Obstacle, figures: tuple[float, ...] = ()
+    ) -> Refusal:
+        failure = Failure(cause, block, tuple(b for b in others if isinstance(b, Block)), figures)
+        status = Status.NOT_FOUND if cause is Cause.NOT_IN_VIEW else Status.INFEASIBLE
+        refusal = cls(status, str(failure))
+        refusal.failure = failure
+        return refusal
 
 
 @dataclass(frozen=True)
-class Handling:
+class GraspPlan:
     """The tool's yaw at both ends of a move, and its heights, in the table frame."""
 
     grasp: float
@@ -56,7 +69,7 @@ class Move:
     start_yaw: float = 0.0
     turn: float | None = None
     """A turn that was asked for, and is made in full even if a cube then looks the same."""
-    handling: Handling | None = None
+    handling: GraspPlan | None = None
     only_picks: bool = False
     """It lifts an everyday object to `to`, and holds it there. `start` is where it is grasped."""
 
@@ -90,13 +103,17 @@ class Plan:
     table: Pose = field(default_factory=Pose)
     selected: SceneObject | None = None
     """The object that was to be picked up, even if it cannot be."""
+    failure: Failure | None = None
+    """Where the table or the arm is what stands in the way, the cause as a value."""
 
     @property
     def ok(self) -> bool:
         return self.status is Status.OK
 
     def refused(self, refusal: Refusal) -> Plan:
-        return replace(self, status=refusal.status, message=str(refusal), moves=())
+        return replace(
+            self, status=refusal.status, message=str(refusal), moves=(), failure=refusal.failure
+        )
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -108,4 +125,5 @@ class Plan:
             "table": self.table.to_json(),
             "moves": [move.to_json() for move in self.moves],
             **({"selected": self.selected.to_json()} if self.selected else {}),
+            **({"failure": self.failure.to_json()} if self.failure else {}),
         }

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
-from ros_blocks import values
-from ros_blocks.errors import InputError
+from ros_blocks.world import values
+from ros_blocks.world.errors import InputError
 
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+# In metres. What hangs higher than this over a block, as a resting arm does, is not in the way.
+HAND_ROOM = 0.15
+
 
 @dataclass(frozen=True)
 class Robot:

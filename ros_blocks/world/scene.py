@@ -6,8 +6,8 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ros_blocks import values
-from ros_blocks.errors import InputError
+from ros_blocks.world import values
+from ros_blocks.world.errors import InputError
 from ros_blocks.world.objects import SceneObject
 from ros_blocks.world.pose import Pose, Vector, rounded, vector
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ros_blocks.errors import InputError
+from ros_blocks.world.errors import InputError
 from ros_blocks.world.pose import Pose
 
 HISTORY = 10.0

@@ -9,17 +9,18 @@ import tempfile
 from dataclasses import fields, replace
 from pathlib import Path
 
-import ros_blocks
-from ros_blocks import Block, Move, Planner, Scene, Settings
 from ros_blocks.arm.memory import remember
 from ros_blocks.arm.mount import Mount, write_mount
-from ros_blocks.cli import parser
-from ros_blocks.evaluation.instructions import read_cases
 from ros_blocks.follower.tool import route_of
-from ros_blocks.io.bags.bag import typestore
-from ros_blocks.io.bags.writer import points_message, write_mcap
 from ros_blocks.models import SHIPPED, arguments_in, save_weights
 from ros_blocks.placement.model import PlacementModel
+
+import ros_blocks
+from ros_blocks import Block, Move, Planner, Scene, Settings
+from ros_blocks.cli import parser
+from ros_blocks.evaluation.instructions import read_cases
+from ros_blocks.io.bags.bag import typestore
+from ros_blocks.io.bags.writer import points_message, write_mcap
 from ros_blocks.sim.camera import SimulatedCamera, Solid, bench
 from ros_blocks.sim.tables import CAMERA
 from ros_blocks.world.objects import Mask, SceneObject

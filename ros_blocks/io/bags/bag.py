@@ -13,12 +13,12 @@ from typing import Any
 import zstandard
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from ros_blocks.errors import InputError
 from ros_blocks.io.bags import mcap
 from ros_blocks.io.bags.ros1 import Ros1Storage
 from ros_blocks.io.bags.sqlite import SqliteStorage
 from ros_blocks.io.bags.storage import LARGEST_PIECE, Record, Storage, Topic, warn_of_damage
 from ros_blocks.io.files import naming
+from ros_blocks.world.errors import InputError
 
 BAG_SUFFIXES = (".db3", ".mcap", ".bag", ".zstd")
 _ZSTD = b"\x28\xb5\x2f\xfd"

@@ -19,8 +19,8 @@ import lz4.frame
 import numpy as np
 import zstandard
 
-from ros_blocks.errors import InputError
 from ros_blocks.io.bags.storage import LARGEST_PIECE, Record, Topic, warn_of_damage
+from ros_blocks.world.errors import InputError
 
 MAGIC = b"\x89MCAP0\r\n"
 _FOOTER, _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK = 2, 3, 4, 5, 6

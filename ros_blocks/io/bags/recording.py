@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from ros_blocks.errors import InputError
 from ros_blocks.io.bags.bag import Bag
 from ros_blocks.io.bags.storage import Record
+from ros_blocks.io.settings import Settings
 from ros_blocks.io.shots import ImageJoiner, Shot, add_transforms
-from ros_blocks.settings import Settings
 from ros_blocks.world.cloud import Cloud
+from ros_blocks.world.errors import InputError
 from ros_blocks.world.pose import Pose
 from ros_blocks.world.transforms import MissingTransform, TransformBuffer
 

@@ -13,8 +13,8 @@ import lz4.frame
 from rosbags.rosbag1 import Reader
 from rosbags.typesys.msg import normalize_msgtype
 
-from ros_blocks.errors import InputError
 from ros_blocks.io.bags.storage import LARGEST_PIECE, Record, Topic, warn_of_damage
+from ros_blocks.world.errors import InputError
 
 _MAGIC = b"#ROSBAG V2.0\n"
 _MESSAGE, _CHUNK, _CONNECTION = b"\x02", b"\x05", b"\x07"

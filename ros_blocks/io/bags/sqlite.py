@@ -11,8 +11,8 @@ from collections.abc import Collection, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from ros_blocks.errors import InputError
 from ros_blocks.io.bags.storage import Record, Topic, warn_of_damage
+from ros_blocks.world.errors import InputError
 
 
 class SqliteStorage:

@@ -8,8 +8,8 @@ import string
 from ros_blocks.language.labels import Link, Use
 from ros_blocks.language.quantities import find_quantities
 from ros_blocks.language.words import NUMBER_WORDS, split_words
+from ros_blocks.training.language.dataset import Sample, Word
 from ros_blocks.training.language.grammar import draw, labelled
-from ros_blocks.training.language.lessons import Lesson, Word
 from ros_blocks.training.variation import misspelt
 
 _KEYBOARD = "qwertyuiop", "asdfghjkl", "zxcvbnm"
@@ -60,20 +60,20 @@ def _gibberish(rng: random.Random) -> str:
     return rng.choice([run, made_up, "".join(rng.choices(keys, k=rng.randrange(2, 10)))])
 
 
-def generated_lesson(rng: random.Random) -> Lesson:
+def generated_sample(rng: random.Random) -> Sample:
     while True:
         namer = Namer(rng)
         words, steps = labelled(draw("message", rng), namer)
-        lesson = Lesson(sloppy(words, rng), steps, namer.labels)
+        sample = Sample(sloppy(words, rng), steps, namer.labels)
         # Words that run together, as in "block 3 1/2 inch left", may no longer say what was meant.
-        if lesson.words and len(lesson.spans(0)) == len(steps) and _mark_quantities(lesson):
-            return lesson
+        if sample.words and len(sample.spans(0)) == len(steps) and _mark_quantities(sample):
+            return sample
 
 
-def _mark_quantities(lesson: Lesson) -> bool:
+def _mark_quantities(sample: Sample) -> bool:
     """Labels those that measure nothing. False if one that does is not found."""
-    ends = {quantity.end - 1 for quantity in find_quantities(lesson.texts)}
-    for place, word in enumerate(lesson.words):
+    ends = {quantity.end - 1 for quantity in find_quantities(sample.texts)}
+    for place, word in enumerate(sample.words):
         if place in ends and word.meaning is not None:
             word.use = word.use or Use.NONE
         elif word.use:

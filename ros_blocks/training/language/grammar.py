@@ -20,7 +20,7 @@ from pathlib import Path
 
 from ros_blocks.language.labels import Action, Link, Meaning, Relation, Role, Use
 from ros_blocks.language.words import split_words
-from ros_blocks.training.language.lessons import StepLabels, Word
+from ros_blocks.training.language.dataset import StepLabels, Word
 from ros_blocks.training.phrases import expand
 
 PHRASES = Path(__file__).parent / "phrases"

@@ -1,4 +1,4 @@
-"""Lessons from the Blocks corpus. What a sentence says is inferred from the move that was made."""
+"""Samples from the Blocks corpus. What a sentence says is inferred from the move that was made."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ from ros_blocks.language.quantities import Quantity, Unit, find_quantities
 from ros_blocks.language.words import GENERIC_NOUNS, split_words
 from ros_blocks.training.examples import Example, Name, Sentence
 from ros_blocks.training.generated import FLAT_SPACING
+from ros_blocks.training.language.dataset import Sample, StepLabels, Word
 from ros_blocks.training.language.generated import Namer
-from ros_blocks.training.language.lessons import Lesson, StepLabels, Word
 from ros_blocks.world.pose import cube_yaw
 from ros_blocks.world.scene import NAMELESS, Block
 
@@ -27,7 +27,7 @@ Reading = tuple[Relation, dict[int, Use]]
 """A relation, and each quantity's use by the place of its last word."""
 
 
-def human_lesson(example: Example, sentence: Sentence, rng: random.Random) -> Lesson | None:
+def human_sample(example: Example, sentence: Sentence, rng: random.Random) -> Sample | None:
     """None for a statement, and for inches and the like, which here are of no known length."""
     labels = [block.label for block in example.scene.blocks]
     said = {part.label: part.words for part in sentence if isinstance(part, Name)}
@@ -55,7 +55,7 @@ def human_lesson(example: Example, sentence: Sentence, rng: random.Random) -> Le
             relations = _could_be(example)
         for place, use in reading[1].items() if reading else ():
             words[place].use = use
-    return Lesson(words, [StepLabels(Action.MOVE, relations)], labels)
+    return Sample(words, [StepLabels(Action.MOVE, relations)], labels)
 
 
 def _is_a_statement(words: Sequence[Word]) -> bool:

@@ -1,4 +1,4 @@
-"""Mirrors and turns a blank-blocks lesson, words and all. The corpus has only 277 moves."""
+"""Mirrors and turns a blank-blocks sample, words and all. The corpus has only 277 moves."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ros_blocks.placement.inputs import UNLINKED
-from ros_blocks.training.examples import Lesson
+from ros_blocks.inference.networks.placement.batch import UNLINKED
+from ros_blocks.training.examples import Sample
 from ros_blocks.training.variation import both_ways, mirrored_sideways, noisy, with_axes
 
 # Here "top" is a height, and stays as it is.
@@ -50,31 +50,31 @@ _ACROSS = both_ways(
 _UNIT = re.compile("|".join(rf"\b{key}\b" for key in _ACROSS if " " in key) + r"|\S+")
 
 
-def varied(lesson: Lesson, rng: random.Random) -> Lesson:
+def varied(sample: Sample, rng: random.Random) -> Sample:
     if rng.random() < 0.5:
-        lesson = mirrored_sideways(lesson)
-    text = " ".join(lesson.question.words)
+        sample = mirrored_sideways(sample)
+    text = " ".join(sample.question.words)
     if not _FIXED.search(text):
-        stacked = lesson.target[2] > 1
+        stacked = sample.target[2] > 1
         text = re.sub(r"\bto the top of\b", "on top of", text) if stacked else text
         text = _HEIGHT.sub(lambda kept: kept[0].replace(" ", "_"), text)
         if rng.random() < 0.5:
             text = " ".join(_IN_DEPTH.get(word, word) for word in text.split())
             text = _COMPASS.sub(lambda way: "south" if way[0] == "north" else "north", text)
-            lesson = with_axes(lesson, [0, 1], [-1, 1, 1, -1])
+            sample = with_axes(sample, [0, 1], [-1, 1, 1, -1])
         # Turned wordings are stilted, so they are the fewer.
         if rng.random() < 0.25:
             text = _UNIT.sub(lambda unit: _ACROSS.get(unit[0], unit[0]), text)
-            lesson = with_axes(lesson, [1, 0], [1, 1, 1, -1])
+            sample = with_axes(sample, [1, 0], [1, 1, 1, -1])
     words = tuple(noisy(word, rng) for word in text.replace("_", " ").split())
-    question = replace(lesson.question, words=words, links=(UNLINKED,) * len(words))
-    return _jittered(replace(lesson, question=question), rng)
+    question = replace(sample.question, words=words, links=(UNLINKED,) * len(words))
+    return _jittered(replace(sample, question=question), rng)
 
 
-def _jittered(lesson: Lesson, seeds: random.Random) -> Lesson:
+def _jittered(sample: Sample, seeds: random.Random) -> Sample:
     """Shifts the table, and each pile that stands apart, so that no table is learned by heart."""
     rng = np.random.default_rng(seeds.getrandbits(32))
-    blocks, target = lesson.question.blocks.copy(), lesson.target.copy()
+    blocks, target = sample.question.blocks.copy(), sample.target.copy()
     apart = np.abs(blocks[:, None, :2] - blocks[:, :2]).max(2)
     pile = (apart < 0.5).argmax(1)
     alone = ~((apart > 0.5) & (apart < 1.4)).any(1)
@@ -83,4 +83,4 @@ def _jittered(lesson: Lesson, seeds: random.Random) -> Lesson:
     blocks[:, :2] += rng.normal(0, 0.25, (len(blocks), 2))[pile] * alone[:, None]
     blocks[:, :2] = blocks[:, :2] * scale + shift
     target[:2] = target[:2] * scale + shift
-    return Lesson(replace(lesson.question, blocks=blocks), lesson.source, target)
+    return Sample(replace(sample.question, blocks=blocks), sample.source, target)

@@ -11,18 +11,18 @@ import numpy as np
 import safetensors.numpy
 from tqdm import tqdm
 
-from ros_blocks.errors import InputError
 from ros_blocks.io.files import naming, write_whole
-from ros_blocks.planner import Planner
-from ros_blocks.policy.view import VIEW_SIZE
-from ros_blocks.sim.episodes import expert, play
-from ros_blocks.sim.errands import SEEN, Trip, draw_trip
-from ros_blocks.sim.tasks import Goal
+from ros_blocks.pipeline.planner import Planner
+from ros_blocks.research.nsif.episodes import expert, play
+from ros_blocks.research.nsif.tasks import SEEN, Scenario, draw_scenario
+from ros_blocks.research.nsif.view import VIEW_SIZE
+from ros_blocks.sim.tasks import Expectation
+from ros_blocks.world.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
 class Demonstration:
-    goals: Sequence[Goal]
+    goals: Sequence[Expectation]
     views: np.ndarray
     subtasks: list[int]
     primitives: list[int]
@@ -34,27 +34,29 @@ def demonstrations(planner: Planner, folder: Path, count: int, seed: int) -> lis
         folder.mkdir(parents=True, exist_ok=True)
     kept = []
     for number in tqdm(range(count), "demonstrations", leave=False, disable=None):
-        trip = draw_trip(SEEN, random.Random(f"demonstration {seed} {number}"))
+        scenario = draw_scenario(SEEN, random.Random(f"demonstration {seed} {number}"))
         path = folder / f"{seed}-{number}.safetensors"
         if not path.exists():
-            write_whole(path, safetensors.numpy.save(_record(planner, trip)))
+            write_whole(path, safetensors.numpy.save(_record(planner, scenario)))
         try:
             record = safetensors.numpy.load_file(path)
         except safetensors.SafetensorError as error:
             raise InputError(f"{path} is damaged; delete it to make it again") from error
         if len(record["views"]):
-            kept.append(Demonstration(trip.goals, record["views"], *record["steps"].T.tolist()))
+            kept.append(Demonstration(scenario.goals, record["views"], *record["steps"].T.tolist()))
     return kept
 
 
-def _record(planner: Planner, trip: Trip) -> dict[str, np.ndarray]:
-    labels = {cube.id: cube.label for cube in trip.cubes}
+def _record(planner: Planner, scenario: Scenario) -> dict[str, np.ndarray]:
+    labels = {cube.id: cube.label for cube in scenario.cubes}
     text = ", then ".join(
         f"put {labels[goal.moved]} {goal.side or 'on'} {labels[goal.anchors[0]]}"
-        for goal in trip.goals
+        for goal in scenario.goals
     )
-    episode = play(planner, trip, text, expert)
-    moments = episode.moments if not episode.cause and len(episode.put) == len(trip.goals) else []
+    episode = play(planner, scenario, text, expert)
+    moments = (
+        episode.moments if not episode.cause and len(episode.put) == len(scenario.goals) else []
+    )
     views = np.array([moment.seen.view for moment in moments], np.uint8)
     steps = np.array([(moment.subtask, moment.choice.primitive) for moment in moments], np.int64)
     return {"views": views.reshape(-1, VIEW_SIZE, VIEW_SIZE, 3), "steps": steps.reshape(-1, 2)}

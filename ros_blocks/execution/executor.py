@@ -1,0 +1,261 @@
+"""The one state machine that sends a Plan's moves and watches them being made.
+
+It has no clock and knows no words. Every `now` is in seconds, on one clock.
+"""
+
+from __future__ import annotations
+
+import math
+import uuid
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from ros_blocks.execution.commands import (
+    ABORTED,
+    DONE,
+    FAILED,
+    STARTED,
+    CommandSink,
+    Feedback,
+    MoveCommand,
+)
+from ros_blocks.execution.progress import Progress
+from ros_blocks.execution.states import TRANSITIONS, Event, State
+from ros_blocks.io.settings import Settings
+from ros_blocks.motion.waypoints import Route, route_of
+from ros_blocks.world.plan import Move, Plan, Refusal, Status
+from ros_blocks.world.scene import Scene
+from ros_blocks.world.stand_ins import is_still_there
+
+# Seconds after a controller's report: the camera gets the first to confirm the move before it is
+# tried again, and the second to show a Scene on which to go on.
+_TIME_TO_SETTLE, _TIME_TO_SEE = 1.0, 5.0
+# Seconds. A clock that is only being corrected goes back by less.
+_JUMP = 0.2
+_PROGRESS = {
+    State.OFFERED: (0.0, "sent"),
+    State.SENT: (0.0, "sent"),
+    State.MOVING: (0.3, "the arm is at work"),
+    State.CHECKING: (0.9, "waiting for the camera"),
+    State.CONFIRMED: (0.9, "waiting for the camera"),
+}
+
+
+@dataclass
+class Job:
+    plan: Plan
+    progress: Progress
+    live_settings: Callable[[], Settings]
+    """A zone or a limit that is changed during the job holds for its next move."""
+    taken_up: bool
+    """Our arm node or a reporting controller is at work on it."""
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    sent: Counter[int] = field(default_factory=Counter)
+
+    @property
+    def settings(self) -> Settings:
+        return self.live_settings()
+
+
+@dataclass
+class Attempt:
+    step: int
+    move: Move
+    command: MoveCommand
+    sent_at: float
+    deadline: float
+    trouble: str
+    """Why the job fails if nothing more comes of this attempt."""
+    report: str = ""
+    finished_at: float = math.inf
+
+
+class Sequencer:
+    """Chooses what each command holds. This one sends whole moves. Any method may refuse."""
+
+    takes_back = True
+    """Whether a block may be taken off one that has to be mended."""
+
+    def begin(self, job: Job) -> None: ...
+
+    def first_part(self, job: Job, step: int, move: Move, route: Route) -> Route:
+        return route
+
+    def next_part(self, job: Job, attempt: Attempt) -> Route:
+        """Called once the controller has finished. Empty if the move has no more parts."""
+        return ()
+
+    def end(self, job: Job) -> None:
+        """Called before the job counts as done."""
+
+    def annotated(self, feedback: Feedback) -> Feedback:
+        return feedback
+
+
+class Executor:
+    job: Job
+    attempt: Attempt
+    """These two mean nothing while it is idle."""
+
+    def __init__(self, sink: CommandSink | None, sequencer: Sequencer | None = None) -> None:
+        self.state = State.IDLE
+        self._sink, self._sequencer = sink, sequencer or Sequencer()
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether a controller is at work, which a new instruction must not interrupt."""
+        return self.state is not State.IDLE and self.job.taken_up
+
+    @property
+    def feedback(self) -> Feedback | None:
+        if self.state is State.IDLE:
+            return None
+        step, (share, words) = self.attempt.step, _PROGRESS[self.state]
+        tries, steps = self.job.sent[step], len(self.job.plan.moves)
+        message = f"{self._name(step)}: {words}" + f" (try {tries})" * (tries > 1)
+        return self._sequencer.annotated(Feedback(step + 1, steps, (step + share) / steps, message))
+
+    def start(self, job: Job, now: float) -> None:
+        """Raises Refusal if nothing was sent."""
+        self.end(Status.CANCELLED, "A later instruction replaced it.")
+        self.job = job
+        self._sequencer.begin(job)
+        self._make(0, job.plan.moves[0], now)
+
+    def report(self, command_id: str, status: str, message: str, now: float) -> None:
+        """One of REPORTS, from a controller. One about an earlier command changes nothing."""
+        if self.state is State.IDLE or self.attempt.command.id != command_id:
+            return
+        attempt, event = self.attempt, Event.STARTED if status == STARTED else Event.FINISHED
+        why = f"The controller {status}: {message or 'it gave no reason'}. Check the arm."
+        if status == ABORTED:
+            self.end(Status.FAILED, why)
+        elif event in TRANSITIONS[self.state] and attempt.report not in (DONE, FAILED):
+            self._enter(event)
+            self.job.taken_up, attempt.report = True, status
+            if event is Event.STARTED:
+                attempt.deadline = attempt.sent_at + self.job.settings.move_timeout
+                return
+            unseen = f"The controller is done, but {self._name(attempt.step)} is not seen at its"
+            attempt.trouble = why if status == FAILED else f"{unseen} target. Check the table."
+            attempt.finished_at, attempt.deadline = now, now + _TIME_TO_SEE
+
+    def see(self, scene: Scene, now: float) -> None:
+        if not scene.still or self.state in (State.IDLE, State.SENT, State.MOVING):
+            return
+        # A Scene from before the report must not be taken for one after it.
+        if self.job.taken_up and now <= self.attempt.finished_at:
+            return
+        try:
+            self.job.progress.see(scene, self.attempt.move)
+            self._review(self.job, self.attempt, now)
+        except Refusal as refusal:
+            self.end(Status.FAILED, str(refusal))
+
+    def tick(self, now: float) -> None:
+        if self.state is State.IDLE:
+            return
+        if now < self.attempt.sent_at - _JUMP:
+            why = "Time jumped back, so the Scene is no longer the one that was planned on."
+            self.end(Status.FAILED, why)
+        elif now >= self.attempt.deadline:
+            self.end(Status.FAILED, self.attempt.trouble)
+
+    def end(self, status: Status, why: str) -> None:
+        """Withdraws the move under way, if there is one."""
+        if self.state is not State.IDLE:
+            self._enter(Event.FAIL)
+            if self._sink:
+                self._sink.withdraw(self.attempt.command)
+                self._sink.finish(self.job.id, self.job.plan.refused(Refusal(status, why)))
+
+    def _enter(self, event: Event) -> None:
+        self.state = TRANSITIONS[self.state][event]
+
+    def _review(self, job: Job, attempt: Attempt, now: float) -> None:
+        """Confirms the move, and sends the next; or sends it again; or waits."""
+        progress = job.progress
+        if self.state is State.CHECKING and (part := self._sequencer.next_part(job, attempt)):
+            self._send(attempt.step, attempt.move, now, part)
+            return
+        if self.state is not State.CONFIRMED and self._is_made(job, attempt):
+            self._enter(Event.SEEN)
+            attempt.finished_at, attempt.deadline = (
+                min(attempt.finished_at, now),
+                now + _TIME_TO_SEE,
+            )
+            progress.confirmed = max(progress.confirmed, attempt.step + 1)
+        # Where an object fell is not known until the detector has run, so there is no retry.
+        if self.state is State.OFFERED or (job.plan.selected and self.state is State.CHECKING):
+            return
+        step = None if job.plan.selected else progress.next_step()
+        if self.state is State.CHECKING:
+            # A block that fell may have knocked an earlier one, which is then mended first.
+            step = attempt.step if step is None else min(step, attempt.step)
+        if step is None:
+            self._sequencer.end(job)
+            self._enter(Event.SUCCEED)
+            if self._sink:
+                self._sink.finish(job.id, job.plan)
+        elif not job.sent[step] or now >= attempt.finished_at + _TIME_TO_SETTLE:
+            self._go_on(job, attempt, step, now)
+
+    def _is_made(self, job: Job, attempt: Attempt) -> bool:
+        if thing := job.plan.selected:
+            return attempt.report != FAILED and not is_still_there(thing, job.progress.scene)
+        return job.progress.is_made(attempt.step, attempt.move, attempt.report == DONE)
+
+    def _go_on(self, job: Job, attempt: Attempt, step: int, now: float) -> None:
+        if self.state is State.CONFIRMED:
+            attempt.trouble = f"{self._name(step)} has been knocked out of place. Check the table."
+        # A controller that only listens may yet be making the move, so it never gets it twice.
+        if job.sent[step] > job.settings.retries * job.taken_up:
+            tries = f" It was tried {job.sent[step]} times." * (job.sent[step] > 1)
+            raise Refusal(Status.FAILED, attempt.trouble + tries)
+        try:
+            move = job.progress.move_for(step, job.plan.moves[step], job.settings.robot)
+        except Refusal as refusal:
+            # A hand or the arm may be in the way for a moment, so this stands only at the deadline.
+            attempt.trouble = f"Step {step + 1} cannot be made now. {refusal}"
+            if job.taken_up and self._sequencer.takes_back:
+                self._uncover(job, step, now)
+        else:
+            self._make(step, move, now)
+
+    def _uncover(self, job: Job, step: int, now: float) -> None:
+        """Takes back a later step's block that lies on this step's, which is to be mended."""
+        for later, planned in enumerate(job.plan.moves):
+            if later > step and job.sent[later] <= job.settings.retries:
+                with suppress(Refusal):
+                    if move := job.progress.move_off(step, planned, job.settings.robot):
+                        job.sent[later] += 1
+                        self._send(later, move, now)
+                        return
+
+    def _make(self, step: int, move: Move, now: float) -> None:
+        part = self._sequencer.first_part(self.job, step, move, self._route(move))
+        self.job.sent[step] += 1
+        self.job.progress.aim(step, move)
+        self._send(step, move, now, part)
+
+    def _send(self, step: int, move: Move, now: float, part: Route = ()) -> None:
+        job, route = self.job, self._route(move)
+        block, seconds = job.progress.targets[step].block, job.settings.move_timeout
+        command = MoveCommand(
+            uuid.uuid4().hex, job.plan.frame_id, block.id, block.size, part or route, route
+        )
+        late = f"{block.name} was not moved within move_timeout ({seconds:g} s)."
+        self.attempt = Attempt(
+            step, move, command, now, now + seconds, f"{late} Check the controller."
+        )
+        self._enter(Event.SEND if job.taken_up else Event.OFFER)
+        if self._sink:
+            self._sink.send(command)
+
+    def _route(self, move: Move) -> Route:
+        return route_of(move, self.job.plan.table, self.job.settings.tool_offset)
+
+    def _name(self, step: int) -> str:
+        return self.job.progress.targets[step].block.name

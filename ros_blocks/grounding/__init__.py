@@ -1,0 +1,1 @@
+"""From a step of a program and a Scene to a Goal: which blocks are meant, and which places."""

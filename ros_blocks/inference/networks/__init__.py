@@ -1,0 +1,1 @@
+"""The networks of the default path, each defined once, in torch."""

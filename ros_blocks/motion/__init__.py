@@ -1,0 +1,1 @@
+"""From a move to a grasp, and to the tool's waypoints."""

@@ -1,0 +1,126 @@
+"""How the arm makes a move: which way round it grasps, and how high it carries."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ros_blocks.world.failure import Cause
+from ros_blocks.world.footprint import Footprints, axes_of
+from ros_blocks.world.plan import GraspPlan, Move, Refusal
+from ros_blocks.world.pose import QUARTER_TURN, cube_yaw
+from ros_blocks.world.robot import HAND_ROOM, Robot, along
+from ros_blocks.world.scene import Block, Obstacle, Scene
+
+Thing = Block | Obstacle
+# In metres: between a carried block's underside and what it passes over.
+_HEADROOM = 0.04
+# A finger that is given no size is taken to be this wide, thick and long.
+_USUAL_FINGER = (0.02, 0.01, 0.05)
+
+
+def with_grasp(move: Move, scene: Scene, robot: Robot) -> Move:
+    """Refuses a move that the robot cannot make. `scene` may have the block anywhere."""
+    (block,) = (block for block in scene.blocks if block.id == move.block)
+    things: list[Thing] = [
+        *(other for other in scene.blocks if other.id != block.id),
+        *scene.obstacles,
+    ]
+    grasp, release = _grasp(move, block, things, scene, robot)
+    carry, travel = heights(move, block, things, scene, robot)
+    return replace(move, handling=GraspPlan(grasp, release, carry, travel))
+
+
+def check_fits(block: Block, robot: Robot) -> None:
+    if robot.gripper_opening and block.size >= robot.gripper_opening:
+        widths = 1000 * block.size, 1000 * robot.gripper_opening
+        raise Refusal.because(Cause.TOO_WIDE, block, figures=widths)
+
+
+def _grasp(
+    move: Move, block: Block, things: Sequence[Thing], scene: Scene, robot: Robot
+) -> tuple[float, float]:
+    """The tool's yaw at both ends."""
+    check_fits(block, robot)
+    # With a reach, the output frame is the robot's, and the wrist rests along its x axis.
+    x, y, _ = scene.table.rotation.inv().apply([1, 0, 0]) if robot.reach else (1, 0, 0)
+    rest = math.atan2(y, x)
+    first = rest + cube_yaw(move.start_yaw - rest)
+    # Unless a turn was asked for, a cube may as well arrive a quarter turn further round.
+    extras = (0, 1, -1) if move.turn is None else (0,)
+    pairs = [
+        (grasp, grasp + move.whole_turn + extra * QUARTER_TURN)
+        for grasp in (first + quarter * QUARTER_TURN for quarter in (0, 1, -1, 2))
+        for extra in extras
+    ]
+    pairs.sort(key=lambda p: (round(abs(p[1] - p[0]), 6), max(abs(yaw - rest) for yaw in p)))
+    at_pick: list[Thing | None] = []
+    for grasp, release in pairs:
+        at_pick.append(in_the_way(move.start, grasp, block.size, things, robot))
+        at_place = in_the_way(move.to, release, block.size, things, robot)
+        if at_pick[-1] is None and at_place is None:
+            return grasp, release
+    hemmed_in = None not in at_pick
+    thing = at_pick[0] if hemmed_in else at_place or at_pick[-1]
+    assert thing is not None
+    cause = Cause.NO_ROOM_TO_PICK if hemmed_in else Cause.NO_ROOM_TO_PLACE
+    raise Refusal.because(cause, block, thing)
+
+
+def in_the_way(
+    centre: Sequence[float], yaw: float, size: float, things: Sequence[Thing], robot: Robot
+) -> Thing | None:
+    """What the open fingers or the hand would hit, coming straight down."""
+    if not robot.gripper_opening:
+        return None
+    width, thickness, length = robot.finger_size or _USUAL_FINGER
+    outer = robot.gripper_opening / 2 + thickness
+    sideways = axes_of(yaw)[1] * (outer + size / 2) / 2
+    # Each part of the gripper: its middle, its extent along the tool's x and y, and its lowest z.
+    parts: list[tuple[np.ndarray, tuple[float, ...], float]] = [
+        (np.array(centre[:2]) + side * sideways, (width, outer - size / 2), centre[2] - size / 3)
+        for side in (1, -1)
+    ]
+    parts.append((np.array(centre[:2]), robot.hand_size or (width, 2 * outer), centre[2] + length))
+    for middle, extent, lowest in parts:
+        tall = [t for t in things if t.top > lowest and t.bottom < lowest + HAND_ROOM]
+        gaps = Footprints.of(tall).gaps([middle], extent, yaw)[0]
+        if len(gaps) and gaps.min() < robot.clearance / 2:
+            return tall[int(gaps.argmin())]
+    return None
+
+
+def heights(
+    move: Move, block: Block, things: Sequence[Thing], scene: Scene, robot: Robot
+) -> tuple[float, float]:
+    """Of the tool while it carries, and while it comes and goes."""
+    span = max(2 * block.size, *robot.hand_size, robot.gripper_opening + 0.04)
+    line = along(move.start[:2], move.to[:2])
+    passed = Footprints.of(things).gaps(line, span, 0).min(0) < 0
+
+    def above(some: Sequence[Thing]) -> float:
+        floor = max(move.start[2], move.to[2]) + block.size / 2
+        for thing in sorted(some, key=lambda thing: thing.bottom):
+            # What hangs well above the way, as a resting arm may, is not on it.
+            if thing.bottom < floor + block.size + HAND_ROOM:
+                floor = max(floor, thing.top)
+        return floor + _HEADROOM + block.size / 2
+
+    carry = above([thing for thing, near in zip(things, passed, strict=True) if near])
+    travel = above(things)
+    for height in carry + np.arange(0, 0.5, 0.02):
+        path = along(move.start, (*move.start[:2], height), (*move.to[:2], height), move.to)
+        ends = [(*end[:2], max(height, travel)) for end in (move.start, move.to)]
+        path = np.vstack([path, along(move.start, ends[0]), along(move.to, ends[1])])
+        zone = robot.zone_entered(scene.table.apply(path), span / 2)
+        if zone is None:
+            break
+    if zone:
+        raise Refusal.because(Cause.KEEP_OUT, block, figures=(zone,))
+    # The commanded frame is above the point between the fingers.
+    if not robot.reaches(scene.table.apply(path + np.array([0, 0, robot.tool_offset[2]]))):
+        raise Refusal.because(Cause.OUT_OF_REACH, block, figures=robot.reach)
+    return float(height), max(float(height), travel)

@@ -1,0 +1,130 @@
+"""The doctor's checks of a live system. It only listens."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import rclpy
+from rcl_interfaces.srv import GetParameters
+from rclpy.parameter import parameter_value_to_python
+from rclpy.qos import ReliabilityPolicy
+
+from ros_blocks.io.settings import PARAMETERS, Settings
+from ros_blocks.io.shots import Shot
+from ros_blocks.nodes import transforms
+from ros_blocks.nodes.base import OK, BlocksNode, ros_running
+from ros_blocks.nodes.camera import CameraInput
+from ros_blocks.nodes.findings import FAULT, FINE, NOTE, Finding
+from ros_blocks.nodes.hardware import ToolWatch
+from ros_blocks.nodes.managed import Peer
+from ros_blocks.perception.pipeline import Perception
+from ros_blocks.world.errors import InputError
+
+# In seconds.
+_DISCOVERY, _LONGEST_DISCOVERY = 4, 12
+
+
+def middleware() -> str:
+    return str(rclpy.utilities.get_rmw_implementation_identifier())
+
+
+def live_findings(
+    namespace: str, config: Settings | None, flags: Mapping[str, Any], seconds: float
+) -> Iterator[Finding]:
+    """Without `config`, the settings are those of the perception node, if one runs."""
+    with ros_running(["--ros-args", "-r", f"__ns:={namespace}"]):
+        node = BlocksNode(f"doctor_{os.getpid()}", Settings())
+        try:
+            peers = {
+                role: Peer(node, role, lambda: None) for role in ("perception", "planner", "arm")
+            }
+            for second in range(_LONGEST_DISCOVERY):
+                node.spin_for(1)
+                heard = [peer.alive for peer in peers.values()]
+                # DDS may show one node some seconds before another, or before its heartbeat.
+                nodes = max(node.count_publishers("heartbeat"), 2 * any(heard))
+                if second + 1 >= _DISCOVERY and sum(heard) >= min(nodes, len(peers)):
+                    break
+            running = [role for role, peer in peers.items() if peer.alive]
+            node.settings = config or _settings_of_perception(node, running).changed(flags)
+            yield from _findings(node, running, bool(config or flags), seconds)
+        finally:
+            node.destroy_node()
+
+
+def _settings_of_perception(node: BlocksNode, running: list[str]) -> Settings:
+    names = [one.name for one in PARAMETERS]
+    client = node.create_client(GetParameters, "perception/get_parameters")
+    if "perception" not in running or not client.wait_for_service(2):
+        return Settings()
+    answer = client.call_async(GetParameters.Request(names=[*names, "use_sim_time"]))
+    rclpy.spin_until_future_complete(node, answer, timeout_sec=3)
+    if not answer.done() or not answer.result().values:
+        return Settings()
+    *given, simulated = map(parameter_value_to_python, answer.result().values)
+    node.set_parameters([rclpy.Parameter("use_sim_time", value=simulated)])
+    return Settings().changed(dict(zip(names, given, strict=True)))
+
+
+def _findings(
+    node: BlocksNode, running: list[str], expected: bool, seconds: float
+) -> Iterator[Finding]:
+    settings = node.settings
+    shots: deque[Shot] = deque(maxlen=20)
+    camera, lookup = CameraInput(node, shots.append), transforms.listen(node)
+    clouds = [
+        name
+        for name, kinds in node.get_topic_names_and_types()
+        if "sensor_msgs/msg/PointCloud2" in kinds and node.count_publishers(name)
+    ]
+    named = expected and (settings.depth_image or settings.points != Settings.points)
+    if not (running or clouds or named):
+        yield Finding("live system", NOTE, "no node and no camera is seen; check ROS_DOMAIN_ID")
+        return
+    absent = {"perception", "planner", *["arm"] * settings.execute} - set(running)
+    advice = f"not running: {', '.join(sorted(absent))}. Start them with `ros-blocks up`."
+    verdict = FINE if not absent else FAULT if running else NOTE
+    yield Finding("nodes", verdict, advice if absent else f"{', '.join(running)} run")
+    node.spin_for(max(seconds, min(settings.stale_after, 10) + 0.1))
+    level, message, figures = camera.health()
+    if not shots:
+        others = f" Clouds are published on {', '.join(clouds)}." * bool(clouds)
+        yield Finding("cloud topic", FAULT, message + others)
+        return
+    yield Finding("cloud topic", FINE, f"{figures['topic']}, in frame {shots[-1].frame_id}")
+    reliable = all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in camera.offered)
+    yield Finding("QoS", FINE, f"the camera is {'reliable' if reliable else 'best effort'}")
+    rates = ", ".join(f"{value} {name}" for name, value in figures.items() if name != "topic")
+    yield Finding("loss rate", *((FINE, rates) if level == OK else (FAULT, message)))
+    if settings.execute:
+        seen = ToolWatch(node, lookup).pose()
+        advice = f"TF has no fresh pose of {settings.tool_frame}. Start the arm's driver."
+        yield Finding("tool", *((FINE, settings.tool_frame) if seen else (FAULT, advice)))
+    yield from _of_a_cloud(shots, lookup, settings)
+
+
+def _of_a_cloud(shots: deque[Shot], lookup: Any, settings: Settings) -> Iterator[Finding]:
+    try:
+        # The oldest has had the most time for its transform.
+        pose = shots[0].pose_in(settings.target_frame, lookup)
+    except InputError as error:
+        advice = "Publish the camera's pose, or run `ros-blocks calibrate`."
+        yield Finding("TF", FAULT, f"{error}. {advice}")
+        return
+    yield Finding("TF", FINE, f"it leads to {settings.target_frame}" if pose else "none is needed")
+    try:
+        scene = Perception(replace(settings, detector="")).perceive(shots[0].decode(), pose)
+    except InputError as error:
+        yield Finding("table", FAULT, f"{error}. Aim the camera at the table, or give workspace.")
+        return
+    yield Finding("table", FINE, "{:.2f} by {:.2f} m".format(*scene.extent()))
+    if scene.blocks:
+        names = ", ".join(block.name for block in scene.blocks)
+        yield Finding("blocks", FINE, f"{names}. {scene.estimate_note()}".strip())
+    else:
+        advice = "Put cubes in view, and check block_size, workspace and debug_image."
+        yield Finding("blocks", FAULT, f"none are seen. {advice}")

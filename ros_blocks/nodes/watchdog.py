@@ -1,0 +1,125 @@
+"""Answers the instructions that a dead planner cannot, so that no speaker is left waiting."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter, deque
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from action_msgs.msg import GoalStatus, GoalStatusArray
+from rclpy.qos import qos_profile_action_status_default
+from std_msgs.msg import Header, String
+
+from ros_blocks import msg
+from ros_blocks.action import FollowInstruction
+from ros_blocks.nodes.base import EVERY_ONE, BlocksNode
+from ros_blocks.nodes.managed import Peer
+
+PLANNER_DOWN = "The planner node is down. Check the table, and say it again when it is back."
+# Seconds for which a planner that is just back may still answer an instruction.
+_GRACE = 1.0
+
+
+class PlannerWatchdog:
+    def __init__(self, node: BlocksNode) -> None:
+        self._node = node
+        self._waiting: deque[tuple[float, str]] = deque(maxlen=EVERY_ONE.depth)
+        self._answered_early: Counter[str] = Counter()
+        self._planner = Peer(node, "planner", self._on_lost)
+        self._lost_at = -1.0
+        self._plans = None
+        self._action: _ActionWatch | None = None
+        node.every(0.5, self._check)
+
+    def _check(self) -> None:
+        # Only once there has been a planner: a speaker takes any subscriber for that one.
+        if self._plans is None and self._planner.has_lived:
+            self._plans = self._node.create_publisher(msg.Plan, "plan", EVERY_ONE)
+            self._node.create_subscription(msg.Plan, "plan", self._on_plan, EVERY_ONE)
+            self._node.create_subscription(String, "instruction", self._on_instruction, EVERY_ONE)
+            self._action = _ActionWatch(self._node)
+        self._answered_early.clear()
+        if self._planner.has_lived and not self._planner.alive:
+            self._on_lost()
+        if self._action:
+            self._action.answer_before(min(self._lost_at, time.monotonic() - _GRACE))
+        while self._plans and self._waiting:
+            heard_at, text = self._waiting[0]
+            if heard_at > min(self._lost_at, time.monotonic() - _GRACE):
+                break
+            self._waiting.popleft()
+            header = Header(stamp=self._node.get_clock().now().to_msg())
+            self._plans.publish(
+                msg.Plan(header=header, status="failed", message=PLANNER_DOWN, instruction=text)
+            )
+
+    def _on_lost(self) -> None:
+        self._lost_at = time.monotonic()
+
+    def _on_instruction(self, text: String) -> None:
+        # The two topics are read in no fixed order, so an answer may come before its instruction.
+        if self._answered_early[text.data] > 0:
+            self._answered_early[text.data] -= 1
+        else:
+            self._waiting.append((time.monotonic(), text.data))
+
+    def _on_plan(self, plan: msg.Plan) -> None:
+        if plan.message == PLANNER_DOWN:
+            return
+        entry = next((entry for entry in self._waiting if entry[1] == plan.instruction), None)
+        if entry:
+            self._waiting.remove(entry)
+        else:
+            self._answered_early[plan.instruction] += 1
+
+
+class _ActionWatch:
+    """Hears the action's requests beside the planner, and answers those that it dies with.
+
+    An action client has no timeout of its own, so it would wait for ever.
+    """
+
+    def __init__(self, node: BlocksNode) -> None:
+        self._requests: deque[tuple[float, bytes, bool, Callable[[], None]]] = deque(maxlen=1000)
+        """When it came, the goal's id, whether it asks for the result, and how to answer."""
+        self._statuses: dict[bytes, int] = {}
+        prefix, services = "follow_instruction/_action", FollowInstruction.Impl
+        failed = FollowInstruction.Result(plan=msg.Plan(status="failed", message=PLANNER_DOWN))
+        aborted = services.GetResultService.Response(
+            status=GoalStatus.STATUS_ABORTED, result=failed
+        )
+        rejected = services.SendGoalService.Response(accepted=False)
+        self._overhear(node, services.SendGoalService, f"{prefix}/send_goal", rejected)
+        self._overhear(node, services.GetResultService, f"{prefix}/get_result", aborted)
+        qos = qos_profile_action_status_default
+        node.create_subscription(GoalStatusArray, f"{prefix}/status", self._on_statuses, qos)
+
+    def answer_before(self, moment: float) -> None:
+        waiting = [one for one in self._requests if not self._is_answered(*one[1:3])]
+        self._requests.clear()
+        for request in waiting:
+            request[3]() if request[0] <= moment else self._requests.append(request)
+
+    def _overhear(self, node: BlocksNode, kind: Any, name: str, response: Any) -> None:
+        # rclpy sends whatever a callback returns at once, so the sending is what is held back.
+        service = node.create_service(kind, name, lambda request, _: request)
+        send, for_result = service.send_response, name.endswith("result")
+
+        def keep(request: Any, header: Any) -> None:
+            answer = partial(send, response, header)
+            self._requests.append(
+                (time.monotonic(), bytes(request.goal_id.uuid), for_result, answer)
+            )
+
+        service.send_response = keep
+
+    def _on_statuses(self, message: GoalStatusArray) -> None:
+        self._statuses = {
+            bytes(one.goal_info.goal_id.uuid): one.status for one in message.status_list
+        }
+
+    def _is_answered(self, goal: bytes, for_result: bool) -> bool:
+        least = GoalStatus.STATUS_SUCCEEDED if for_result else GoalStatus.STATUS_ACCEPTED
+        return self._statuses.get(goal, GoalStatus.STATUS_UNKNOWN) >= least

@@ -1,0 +1,1 @@
+"""Names a cube by its colour or its tag."""

@@ -1,0 +1,1 @@
+"""Fits cubes to the heights, and boxes to whatever else stands there."""

@@ -1,0 +1,238 @@
+"""A cloud as an image of heights, which can say of any place whether the camera saw past it.
+
+Each pixel is a ray from the eye, and holds the height above the table at which that ray was
+stopped. So a place is known to be empty if its pixel's height is lower than its own.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit, types
+
+from ros_blocks.perception.table.camera import Camera
+from ros_blocks.perception.table.frame import GROUND_CELL, Table
+from ros_blocks.world.cloud import Cloud
+from ros_blocks.world.pose import Pose
+
+# Without the lock, a node's callbacks run while its worker thread computes.
+# These liberties with arithmetic leave NaN its meaning.
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"contract", "arcp"}}
+kernel = njit(**_OPTIONS)
+# For helpers that make no array. Counting references to the image's would be most of their cost.
+inlined = njit(**_OPTIONS, forceinline=True, _nrt=False)
+
+_TALLEST = 0.5
+# Finer pixels than this, in metres, add cost and no accuracy.
+_FINEST = 0.0006
+_NO_COLOURS = np.zeros((0, 0, 3), np.uint8)
+
+
+class HeightImage(NamedTuple):
+    """All in the table frame.
+
+    The matrices are flat tuples, which compiled code keeps in registers.
+    """
+
+    heights: np.ndarray
+    """NaN for a hole."""
+    colours: np.ndarray
+    """Empty for a colourless cloud."""
+    ground: np.ndarray
+    projection: tuple[float, ...]
+    """3×4, from a place to its column and row."""
+    rays: tuple[float, ...]
+    """3×3, from a column and row to a direction."""
+    eye: tuple[float, ...]
+    tolerance: float
+    """How far a point may lie from a surface that it belongs to."""
+    pixel: float
+    """A pixel's width at the middle of the table."""
+    smoothed: bool = False
+    """Whether the camera smooths its depth, as most do. Edges and sides are then vague."""
+
+
+def look(cloud: Cloud, camera: Camera, cloud_in_table: Pose, table: Table) -> HeightImage:
+    """Reads only the pixels that show the table or the space above it."""
+    to_table = np.eye(4)
+    to_table[:3] = np.column_stack([cloud_in_table.rotation.as_matrix(), cloud_in_table.position])
+    projection = camera.projection @ np.linalg.inv(to_table)
+    eye = cloud_in_table.apply(camera.eye)
+    pixel = float(np.linalg.norm(eye) * np.linalg.norm(np.linalg.inv(projection[:, :3])[:, 0]))
+    (left, top), (right, bottom) = _window(projection, table.outline, eye[2], camera.shape)
+    step = max(1, int(_FINEST * 2 / pixel)) if camera.native else 1
+    projection = (
+        np.array([[1 / step, 0, -left / step], [0, 1 / step, -top / step], [0, 0, 1]]) @ projection
+    )
+    height_of = tuple(to_table[2].tolist())
+    points, colours = cloud.points, _NO_COLOURS if cloud.colours is None else cloud.colours
+    if camera.native:
+        window = slice(top, bottom, step), slice(left, right, step)
+        heights, colours = _read_pixels(points[window], colours[window], height_of)
+    else:
+        points, colours = (a if a.ndim == 3 else a[None] for a in (points, colours))
+        to_pixel = tuple((projection @ to_table).ravel().tolist())
+        heights, colours = _draw_points(
+            points, colours, height_of, to_pixel, bottom - top, right - left
+        )
+    image = HeightImage(
+        heights,
+        colours,
+        table.ground,
+        tuple(projection.ravel().tolist()),
+        tuple(np.linalg.inv(projection[:, :3]).ravel().tolist()),
+        tuple(eye.tolist()),
+        max(0.004, 3 * table.noise),
+        pixel * step,
+    )
+    return image._replace(smoothed=_is_smoothed(image))
+
+
+def _window(
+    projection: np.ndarray, outline: np.ndarray, eye_height: float, shape: tuple[int, int]
+) -> np.ndarray:
+    wider = outline + 0.05 * np.sign(outline)
+    corners = np.array(
+        [(x, y, z, 1) for z in (0, min(_TALLEST, 0.8 * eye_height)) for x, y in wider]
+    )
+    seen = corners @ projection.T
+    if seen[:, 2].min() < 0.01:
+        return np.array([(0, 0), shape[::-1]])
+    pixels = seen[:, :2] / seen[:, 2:]
+    return np.array([pixels.min(0), pixels.max(0) + 1]).clip(0, shape[::-1]).astype(int)
+
+
+# Naming the types compiles these once for every memory layout that a message may have.
+POINTS = types.Array(types.float32, 3, "A", readonly=True)
+_COLOURS = types.Array(types.uint8, 3, "A", readonly=True)
+_ROW, _MATRIX = types.UniTuple(types.float64, 4), types.UniTuple(types.float64, 12)
+
+
+@njit((POINTS, _COLOURS, _ROW), cache=True, nogil=True)
+def _read_pixels(
+    points: np.ndarray, colours: np.ndarray, height_of: tuple[float, ...]
+) -> tuple[np.ndarray, np.ndarray]:
+    rows, columns, _ = points.shape
+    heights = np.empty((rows, columns), np.float32)
+    copied = np.empty(colours.shape, np.uint8)
+    a, b, c, d = height_of
+    for row in range(rows):
+        for column in range(columns):
+            x, y, z = points[row, column, 0], points[row, column, 1], points[row, column, 2]
+            reach = abs(x) + abs(y) + abs(z)
+            heights[row, column] = a * x + b * y + c * z + d if 0 < reach < 1e5 else np.nan
+        if colours.size:
+            for column in range(columns):
+                copied[row, column, 0] = colours[row, column, 0]
+                copied[row, column, 1] = colours[row, column, 1]
+                copied[row, column, 2] = colours[row, column, 2]
+    return heights, copied
+
+
+@njit(
+    (POINTS, _COLOURS, _ROW, _MATRIX, types.int64, types.int64),
+    cache=True,
+    nogil=True,
+    error_model="numpy",
+)
+def _draw_points(
+    points: np.ndarray,
+    colours: np.ndarray,
+    height_of: tuple[float, ...],
+    m: tuple[float, ...],
+    rows: int,
+    columns: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Gives each pixel the point nearest its centre.
+
+    Pixels near a point but with none borrow it.
+    """
+    heights = np.full((rows, columns), np.nan, np.float32)
+    misses = np.full((rows, columns), 9.0, np.float32)
+    drawn = np.zeros((rows, columns, 3) if colours.size else (0, 0, 3), np.uint8)
+    a, b, c, d = height_of
+    for i in range(points.shape[0]):
+        for j in range(points.shape[1]):
+            x, y, z = points[i, j, 0], points[i, j, 1], points[i, j, 2]
+            depth = m[8] * x + m[9] * y + m[10] * z + m[11]
+            u = (m[0] * x + m[1] * y + m[2] * z + m[3]) / depth
+            v = (m[4] * x + m[5] * y + m[6] * z + m[7]) / depth
+            if (
+                not (depth > 0.02 and 0 <= u < columns - 1 and 0 <= v < rows - 1)
+                or x == y == z == 0
+            ):
+                continue
+            for row in range(int(v), int(v) + 2):
+                for column in range(int(u), int(u) + 2):
+                    miss = (u - column) ** 2 + (v - row) ** 2
+                    if miss < misses[row, column]:
+                        misses[row, column] = miss
+                        heights[row, column] = a * x + b * y + c * z + d
+                        if colours.size:
+                            drawn[row, column, 0] = colours[i, j, 0]
+                            drawn[row, column, 1] = colours[i, j, 1]
+                            drawn[row, column, 2] = colours[i, j, 2]
+    return heights, drawn
+
+
+@inlined
+def project(image: HeightImage, x: float, y: float, z: float) -> tuple[float, float]:
+    """A place's column and row; far off the image if it is behind the camera."""
+    m = image.projection
+    scale = 1 / max(m[8] * x + m[9] * y + m[10] * z + m[11], 1e-6)
+    return (m[0] * x + m[1] * y + m[2] * z + m[3]) * scale, (
+        m[4] * x + m[5] * y + m[6] * z + m[7]
+    ) * scale
+
+
+@inlined
+def stopped_at(image: HeightImage, x: float, y: float, z: float) -> tuple[float, int, int]:
+    """The height at which the ray through a place was stopped, and that ray's row and column."""
+    u, v = project(image, x, y, z)
+    if 0 <= u + 0.5 < image.heights.shape[1] and 0 <= v + 0.5 < image.heights.shape[0]:
+        row, column = int(v + 0.5), int(u + 0.5)
+        return float(image.heights[row, column]), row, column
+    return np.nan, -1, -1
+
+
+@inlined
+def place_of(image: HeightImage, row: float, column: float, z: float) -> tuple[float, float]:
+    """Where a pixel's ray is at height `z`."""
+    r = image.rays
+    along = (z - image.eye[2]) / (r[6] * column + r[7] * row + r[8])
+    return (
+        image.eye[0] + along * (r[0] * column + r[1] * row + r[2]),
+        image.eye[1] + along * (r[3] * column + r[4] * row + r[5]),
+    )
+
+
+@inlined
+def ground_at(image: HeightImage, x: float, y: float) -> float:
+    """The measured height of the table top, or NaN off the table."""
+    rows, columns = image.ground.shape
+    row, column = x / GROUND_CELL + rows / 2, y / GROUND_CELL + columns / 2
+    if 0 <= row < rows and 0 <= column < columns:
+        return image.ground[int(row), int(column)]
+    return math.nan
+
+
+@kernel
+def _is_smoothed(image: HeightImage) -> bool:
+    """Smoothing makes the noise of the table's neighbouring pixels alike."""
+    near = far = 0.0
+    count = 0
+    for i in range(1, 24):
+        for j in range(1, 24):
+            x = (i / 24 - 0.5) * image.ground.shape[0] * GROUND_CELL
+            y = (j / 24 - 0.5) * image.ground.shape[1] * GROUND_CELL
+            height, row, column = stopped_at(image, x, y, 0.0)
+            if abs(height - ground_at(image, x, y)) < image.tolerance and column >= 12:
+                one, other = (
+                    abs(image.heights[row, column - 2] - height),
+                    abs(image.heights[row, column - 12] - height),
+                )
+                if one < 2 * image.tolerance and other < 2 * image.tolerance:
+                    near, far, count = near + one, far + other, count + 1
+    return near < 0.8 * far and far > 0.0004 * count

@@ -1,0 +1,1 @@
+"""Follows the cubes from one cloud to the next."""

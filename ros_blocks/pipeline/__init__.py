@@ -1,0 +1,1 @@
+"""The stages in a row: from an instruction and a Scene to a Plan."""

@@ -1,0 +1,162 @@
+"""From an instruction and a Scene to a Plan: program, Goals, moves."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ros_blocks.grounding import geometric, learned
+from ros_blocks.grounding.asking import Ambiguity
+from ros_blocks.grounding.grounder import Context, Grounder, Grounding
+from ros_blocks.grounding.guessing import guessed_parts
+from ros_blocks.grounding.operation_basis import PlacementModel
+from ros_blocks.grounding.placer import Parts, Placer
+from ros_blocks.grounding.referents import referents_of
+from ros_blocks.grounding.resolver import Resolver
+from ros_blocks.grounding.selector import ObjectSelector, spoken_names
+from ros_blocks.inference.networks.names import NameEmbedding
+from ros_blocks.inference.networks.understanding import Understanding
+from ros_blocks.inference.weights import choose_device, load_weights, weights_file
+from ros_blocks.io.settings import Settings
+from ros_blocks.language import orders
+from ros_blocks.language.labels import Role
+from ros_blocks.language.program import Program, Step
+from ros_blocks.language.reader import Reader
+from ros_blocks.language.words import split_words
+from ros_blocks.pipeline.describing import describe_moves
+from ros_blocks.planning.builder import PlanBuilder
+from ros_blocks.research.paper.model import PaperModel
+from ros_blocks.world.plan import Move, Plan, Refusal, Status
+from ros_blocks.world.scene import Scene
+from ros_blocks.world.stand_ins import everything_in
+from ros_blocks.world.target import Target
+
+
+@dataclass(frozen=True)
+class Decision:
+    plan: Plan
+    context: Context
+    """For the next instruction."""
+    targets: Sequence[Target] = ()
+    """What each move is to achieve."""
+    question: Ambiguity | None = None
+
+
+class Planner:
+    """Loads the models once, and keeps nothing from one call to the next."""
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings = settings or Settings()
+        self.device = device = choose_device(settings.device)
+        kind = PaperModel if settings.placement == "paper" else PlacementModel
+        placement, nameless, understanding, names = (
+            weights_file(name, settings.models)
+            for name in (settings.placement_file, "nameless", "understanding", "names")
+        )
+        self.model: Placer = load_weights(placement, kind, device)
+        self._nameless = load_weights(nameless, PlacementModel, device)
+        base = settings.language_base
+        self.reader = Reader(load_weights(understanding, Understanding, device, base))
+        self.selector = ObjectSelector(load_weights(names, NameEmbedding, device, base))
+        self.places = set(getattr(self.model, "places", ()))
+        """Names that the placement model was tuned to take for places, and not for blocks."""
+
+    def plan(self, scene: Scene | None, instruction: str, *, force: bool = False) -> Plan:
+        """Always answers; a refusal is a Plan too.
+
+        `force` is for benchmarks: one best-guess move, whatever the confidence or the physics.
+        """
+        if force and scene is not None and scene.blocks:
+            return self._forced(scene, instruction)
+        return self.plan_after(Context(), scene, instruction).plan
+
+    def plan_after(
+        self, context: Context, scene: Scene | None, instruction: str, program: Program = ()
+    ) -> Decision:
+        """As `plan`, in the light of what went before. `program` spares reading it again."""
+        table = scene or Scene(frame_id="")
+        plan = Plan(Status.OK, "", instruction, (), table.frame_id, table.table)
+        builder, after, number = PlanBuilder(table, self.settings.robot), context, 0
+        try:
+            program = program or self.read(table, instruction)
+            orders.check_orders(program, may_pick=bool(table.objects))
+            if scene is None:
+                raise Refusal(Status.NO_SCENE, "There is no Scene yet. Check that the camera runs.")
+            for number, step in enumerate(program, 1):  # noqa: B007
+                grounding = self.ground(step, builder.scene, after)
+                builder.achieve(grounding.goal)
+                if grounding.doubt:
+                    raise grounding.doubt
+                recent = tuple(dict.fromkeys(block.id for block in grounding.blocks))
+                after = Context((*context.moves, *builder.moves), recent, context.answers)
+            number = 0
+            builder.check_something_moves()
+        except Refusal as refusal:
+            plan = replace(plan.refused(refusal), selected=builder.selected)
+            if number and len(program) > 1:
+                plan = replace(plan, message=f"Step {number}: {plan.message}")
+            return Decision(plan, context, (), refusal if isinstance(refusal, Ambiguity) else None)
+        message, moves = describe_moves(table, builder.moves), tuple(builder.moves)
+        plan = replace(plan, message=message, moves=moves, selected=builder.selected)
+        return Decision(plan, after, builder.targets)
+
+    def read(self, scene: Scene, instruction: str) -> Program:
+        """Raises Refusal for text that is empty or too long."""
+        labels = [name for block in everything_in(scene) for name in spoken_names(block)]
+        steps = self.reader.read(orders.words_of(instruction), labels)
+        return tuple(learned.with_places(step, self.places) for step in steps)
+
+    def ground(self, step: Step, scene: Scene, context: Context) -> Grounding:
+        return Grounder(self.selector, self._learned, self.settings, step, scene, context).ground()
+
+    def absent_anchors(self, scene: Scene, instruction: str) -> set[str]:
+        """In a user's example, these name places, such as "the feeder"."""
+        anchors = (
+            one for step in self.read(scene, instruction) for one in step.described(Role.ANCHOR)
+        )
+        names = (one.name for one in anchors if one.name)
+        return {" ".join(name) for name in names if not self.selector.named(name, scene.blocks)}
+
+    def linked(self, scene: Scene, instruction: str) -> Parts:
+        """The sentence with each name replaced by its block.
+
+        Raises Refusal where that is in doubt.
+        """
+        steps = self.read(scene, instruction)
+        named = [one for step in steps for one in step.descriptions if learned.is_linked(one)]
+        cast = referents_of(named, Resolver(self.selector, scene.blocks), {})
+        return learned.parts_of(steps, {one: blocks[0] for one, blocks in cast.items()})
+
+    def guessed(self, scene: Scene, instruction: str) -> Parts:
+        """As `linked`, but a doubtful name gets its likeliest block, or None."""
+        return guessed_parts(self.selector, scene, self._read_anyhow(scene, instruction))
+
+    @property
+    def _learned(self) -> learned.LearnedPlaces:
+        is_paper = self.settings.placement == "paper"
+        return learned.LearnedPlaces(self.model, self.model if is_paper else self._nameless)
+
+    def _forced(self, scene: Scene, instruction: str) -> Plan:
+        program = self._read_anyhow(scene, instruction)
+        if (
+            len(program) == 1
+            and geometric.needs_geometry(program[0])
+            and program[0].confidence > 0.9
+        ):
+            plan = self.plan_after(Context(), scene, instruction, program).plan
+            if len(plan.moves) == 1:
+                return plan
+        parts = guessed_parts(self.selector, scene, program)
+        guess = self._learned.place(parts, scene, self.settings.flat)
+        block = guess.block
+        move = Move(
+            block.id, block.position, guess.position, guess.yaw, guess.confidence, block.yaw
+        )
+        message = describe_moves(scene, [move])
+        return Plan(Status.OK, message, instruction, (move,), scene.frame_id, scene.table)
+
+    def _read_anyhow(self, scene: Scene, instruction: str) -> Program:
+        try:
+            return self.read(scene, instruction)
+        except Refusal:
+            return self.read(scene, " ".join(split_words(instruction)[:200])[:1000] or ".")

@@ -1,1 +1,0 @@
-"""Where the block goes: the operation-basis model."""

@@ -1,0 +1,1 @@
+"""From a Goal to ordered moves. It knows no words."""

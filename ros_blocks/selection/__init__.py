@@ -1,1 +1,0 @@
-"""Which of the seen blocks a name means."""

@@ -1,0 +1,81 @@
+"""Why something cannot be done on this table, as a value. It becomes English only here."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+from ros_blocks.world.scene import Block
+
+
+class Cause(str, Enum):
+    NOT_IN_VIEW = "not_in_view"
+    HIDDEN = "hidden"
+    COVERED = "covered"
+    ALREADY_THERE = "already_there"
+    CONTRADICTORY = "contradictory"
+    OUTSIDE_WORKSPACE = "outside_workspace"
+    PLACE_TAKEN = "place_taken"
+    NO_ROOM = "no_room"
+    UNSUPPORTED = "unsupported"
+    WOULD_NOT_STAND = "would_not_stand"
+    TOO_WIDE = "too_wide"
+    NO_ROOM_TO_PICK = "no_room_to_pick"
+    NO_ROOM_TO_PLACE = "no_room_to_place"
+    KEEP_OUT = "keep_out"
+    OUT_OF_REACH = "out_of_reach"
+
+
+_ENGLISH = {
+    Cause.NOT_IN_VIEW: "{block} is no longer in view.",
+    Cause.HIDDEN: "{block} is hidden, so it may have moved. Clear the camera's view of it.",
+    Cause.COVERED: "{block} is covered by {others}. Move {them} first.",
+    Cause.ALREADY_THERE: "{block} would stay where it is. Name another place for it.",
+    Cause.CONTRADICTORY: "{block} cannot go by itself. Name another block.",
+    Cause.OUTSIDE_WORKSPACE: (
+        "That place is outside the workspace. Name one nearer the middle of the table."
+    ),
+    Cause.PLACE_TAKEN: (
+        "There is no room for {block}: {others} is in the way. Move it, or name another place."
+    ),
+    Cause.NO_ROOM: "There is no free place for {block}. Clear some of the table.",
+    Cause.UNSUPPORTED: "Nothing there would hold {block} up. Name another place.",
+    Cause.WOULD_NOT_STAND: "{block} would topple there. Name a place with more beneath it.",
+    Cause.TOO_WIDE: (
+        "{block} is {0:.0f} mm wide, and the gripper opens to {1:.0f} mm. Name something smaller."
+    ),
+    Cause.NO_ROOM_TO_PICK: (
+        "The gripper has no room to pick up {block}: {others} is in the way. Move that first."
+    ),
+    Cause.NO_ROOM_TO_PLACE: (
+        "The gripper has no room to put down {block}: {others} is in the way. Move that first."
+    ),
+    Cause.KEEP_OUT: "Moving {block} there would enter keep_out zone {0:g}. Name another place.",
+    Cause.OUT_OF_REACH: (
+        "Moving {block} there is out of the arm's reach ({0:g} to {1:g} m). Name another block or "
+        "place."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Failure:
+    cause: Cause
+    block: Block
+    others: tuple[Block, ...] = ()
+    """The blocks that cause it. Where something is in the way and this is empty, it is no block."""
+    figures: tuple[float, ...] = ()
+
+    def __str__(self) -> str:
+        others = " and ".join(block.name for block in self.others)
+        return _ENGLISH[self.cause].format(
+            *self.figures,
+            block=self.block.name,
+            others=others or "something that is no block",
+            them=others or "that",
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        others = [block.id for block in self.others]
+        return {"cause": self.cause.value, "block": self.block.id, "others": others}

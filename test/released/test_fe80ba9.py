@@ -1,0 +1,172 @@
+"""What release fe80ba9 wrote opens whole, and what was written against it still runs."""
+
+import importlib
+import json
+import math
+from dataclasses import fields, replace
+from pathlib import Path
+
+import pytest
+
+import ros_blocks
+from ros_blocks import Block, Planner, Scene, Settings, load_settings, read_scene
+from ros_blocks.cli.parser import parse
+from ros_blocks.evaluation.instructions import read_cases
+from ros_blocks.execution.arm_state import recall
+from ros_blocks.execution.mount import read_mount
+from ros_blocks.io.bags.bag import Bag
+from ros_blocks.io.settings import LIVE
+
+STORED, ROOT = Path(__file__).with_name("fe80ba9"), Path(__file__).parents[2]
+# Undocumented parts of designs that have been replaced.
+REMOVED = """
+follower.learned:LearnedFollower placement.by_objects:measured_from
+placement.described:check_placement placement.described:check_confidence
+placement.interpreter:Interpreter placement.plain:wishes_for placement.plain:turned
+setting_kinds:Kind setting_kinds:choice setting_kinds:quantity setting_kinds:sizes_of
+setting_kinds:bounds_of setting_kinds:offset_of setting_kinds:so_many setting_kinds:count_of
+setting_kinds:reach_of setting_kinds:zones_of setting_kinds:viewpoint_of
+world.catalogue:parse_catalogue world.feasibility:check_seen world.feasibility:resting_on
+""".split()
+
+
+def stored(name):
+    return json.loads((STORED / name).read_text())
+
+
+def assert_holds(new, old, within=1e-6):
+    """All that `old` has. `new` may have further keys."""
+    if isinstance(old, dict):
+        for key in old:
+            assert_holds(new[key], old[key], within)
+    elif isinstance(old, list):
+        for pair in zip(new, old, strict=True):
+            assert_holds(*pair, within)
+    else:
+        assert new == (pytest.approx(old, abs=within) if isinstance(old, float) else old)
+
+
+def without_confidence(plan):
+    return plan | {
+        "moves": [{k: move[k] for k in move if k != "confidence"} for move in plan["moves"]]
+    }
+
+
+def test_a_scene():
+    assert_holds(read_scene(STORED / "scene.json").to_json(), stored("scene.json"))
+
+
+def test_a_plan_has_every_field_that_it_had(command):
+    plan = stored("plan.json")
+    (new,) = command("plan", STORED / "scene.json", plan["instruction"], "--json").lines
+    assert_holds(new, without_confidence(plan))
+    assert_holds(new, plan, within=0.01)
+
+
+def test_a_config():
+    settings = dict(vars(load_settings(STORED / "config.yaml")))
+    settings["catalogue"] = list(map(vars, settings["catalogue"]))
+    paths = {
+        name: str(STORED / stored("settings.json")[name]) for name in ("models", "calibration")
+    }
+    assert_holds(settings, stored("settings.json") | paths)
+
+
+def test_a_calibration():
+    mount, old = read_mount(STORED / "calibration.json"), stored("calibration.json")
+    new = vars(mount) | mount.pose.to_json()
+    assert_holds(new, {key: old[key] for key in ("parent", "child", "position", "orientation")})
+
+
+def test_the_arms_state():
+    route = [waypoint.to_json() for waypoint in recall(STORED / "arm_state.json")]
+    assert route == stored("arm_state.json")["route"]
+
+
+def test_a_recorded_bag_and_a_bag_of_results(command):
+    (plan,) = command("replay", STORED / "camera.mcap", "--block-size", 0.04, "--json").lines
+    assert_holds(plan, without_confidence(stored("replayed.json")), within=0.002)
+    from rclpy.serialization import deserialize_message
+
+    from ros_blocks import msg
+
+    with Bag(STORED / "results.mcap") as bag:
+        (record,) = bag.records(bag.named("ros_blocks/msg/Plan"))
+    assert deserialize_message(bytes(record.data), msg.Plan).message == plan["message"]
+
+
+def test_a_users_tuned_models():
+    planner, old = Planner(Settings(models=str(STORED / "models"))), stored("tuned.json")
+    scene = Scene(read_scene(STORED / "scene.json").blocks[:3], workspace=(0.6, 0.8))
+    assert_holds(
+        planner.plan(scene, old["instruction"], force=True).to_json()["moves"][0]["to"],
+        old["moves"][0]["to"],
+        1e-4,
+    )
+    assert planner.places == {"feeder"}
+
+
+def test_every_import_path():
+    interface, lost = stored("interface.json"), []
+    assert all(getattr(ros_blocks, name) for name in interface["exports"])
+    for path, names in interface["modules"].items():
+        module, short = importlib.import_module(path), path.partition(".")[2]
+        lost += [f"{short}:{name}" for name in names.split() if not hasattr(module, name)]
+    assert lost == REMOVED
+
+
+def test_an_old_path_gives_the_same_class_as_the_new_one():
+    from ros_blocks.errors import InputError
+    from ros_blocks.planner import Planner as OldPlanner
+
+    assert (InputError, OldPlanner) == (ros_blocks.InputError, Planner)
+    with pytest.raises(ImportError):
+        from ros_blocks.planner import Absent  # noqa: F401
+
+
+def test_the_documented_calls(planner):
+    red = Block(id=1, label="red", size=0.04, position=(0, 0.2, 0.02))
+    scene = Scene((red, replace(red, id=2, label="blue", position=(0, 0, 0.02))))
+    chosen = planner.model.place(planner.linked(scene, "Put red left of blue."), scene, flat=False)
+    assert (max(chosen.arguments, key=chosen.arguments.get), len(chosen.operations)) == (
+        2,
+        planner.model.operation_count,
+    )
+    place = planner.model.apply_operations(scene, arguments={2: 1.0}, operations={3: 0.5, 17: 0.5})
+    assert 0 < math.dist(place, (0, 0, 0.02)) < 0.2
+
+
+def test_every_flag_and_parameter(capsys):
+    interface = stored("interface.json")
+    settings = [
+        f"--{name.replace('_', '-')}" for name in interface["settings"] if name != "catalogue"
+    ]
+    for name, flags in interface["flags"].items():
+        with pytest.raises(SystemExit):
+            parse([name, "--help"])
+        offered = set(capsys.readouterr().out.replace(",", " ").split())
+        assert {*flags.split(), *settings, "--json", "--config"} <= offered
+    declared = {one.name: one.default for one in fields(Settings)}
+    assert_holds(declared, interface["settings"])
+    assert list(declared)[: len(interface["settings"])] == list(interface["settings"])
+    assert set(interface["live"]) <= LIVE
+
+
+def test_the_messages_gain_only_constants():
+    for name, old in stored("interface.json")["messages"].items():
+        text = (ROOT / name.rpartition(".")[2] / name).read_text()
+        new = [" ".join(line.partition("#")[0].split()) for line in text.splitlines()]
+        assert [line for line in new if line in old or (line and "=" not in line)] == old
+
+
+def test_the_answers_to_the_dev_orders(planner):
+    cases = read_cases(ROOT / "benchmarks" / "wordings" / "dev.jsonl")
+    answers = map(json.loads, (STORED / "dev_answers.jsonl").read_text().splitlines())
+    changed = {}
+    for case, (text, status, _, old) in zip(cases, answers, strict=True):
+        plan = planner.plan(case.scene, text)
+        moves = [[move.block, *move.to, move.yaw] for move in plan.moves]
+        if plan.status != status or moves != [pytest.approx(move, abs=2e-4) for move in old]:
+            changed[text] = case.verdict(plan)
+    # An answer may change only into the right one.
+    assert {text: verdict for text, verdict in changed.items() if verdict != "right"} == {}

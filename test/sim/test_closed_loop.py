@@ -1,0 +1,27 @@
+import random
+
+import pytest
+
+from ros_blocks import Planner, load_settings
+from ros_blocks.evaluation.arm import calibration_error, run_trial
+from ros_blocks.execution.mount import Mount, read_mount, write_mount
+from ros_blocks.sim.tables import CAMERA, CONFIG
+
+
+@pytest.fixture(scope="module")
+def robots_planner():
+    return Planner(load_settings(CONFIG).changed({"device": "cpu"}))
+
+
+@pytest.mark.parametrize("kind", ["gap", "dropped"])
+def test_a_trial_ends_as_it_was_asked_to(robots_planner, kind):
+    trial = run_trial(robots_planner, "test", 0, kind, random.Random(1))
+    assert (trial.cause, trial.claimed) == ("", True)
+
+
+def test_calibration_recovers_the_camera_and_is_stored(tmp_path):
+    assert calibration_error(load_settings(CONFIG), random.Random(0)) < 0.003
+    write_mount(tmp_path / "mount.json", Mount("base", "camera", CAMERA), 0.001)
+    stored = read_mount(tmp_path / "mount.json")
+    assert (stored.parent, stored.child) == ("base", "camera")
+    assert stored.pose.position == pytest.approx(CAMERA.position, abs=1e-6)

@@ -1,0 +1,211 @@
+"""`train`, on a small corpus that is made up here in the authors' format."""
+
+import gzip
+import json
+import math
+import random
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+import safetensors.torch
+import torch
+from tables import TABLE
+
+from ros_blocks import InputError, Planner, Settings
+from ros_blocks.grounding.operation_basis import PlacementModel
+from ros_blocks.inference.networks.encoder import DEFAULT_BASE
+from ros_blocks.inference.weights import SHIPPED, arguments_in, save_weights
+from ros_blocks.training import download, loop
+from ros_blocks.training.blocks_data import LOGOS, read_examples
+
+
+def structure(rng, rotations):
+    before = [[0.4 * k - 0.8, 0.1, rng.uniform(-0.8, 0.8)] for k in range(5)]
+    moved, beside = rng.sample(range(5), 2)
+    after = [list(place) for place in before]
+    after[moved] = [before[beside][0], 0.1, before[beside][2] + 0.16]
+    sentences = [f"{verb} {LOGOS[moved]} behind {LOGOS[beside]}" for verb in ("put", "move", "set")]
+    note = {"type": "A0", "start": 0, "finish": 1, "notes": sentences}
+    fields = {"states": [before, after], "decoration": "logo", "side_length": 0.1524}
+    return (
+        fields | {"notes": [note]} | ({"rotations": [[[0, 0, 0, 1]] * 5] * 2} if rotations else {})
+    )
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    folder, rng = tmp_path_factory.mktemp("blocks"), random.Random(0)
+    for name in ("trainset", "devset", "trainset_v2", "devset_v2"):
+        lines = "".join(json.dumps(structure(rng, "v2" in name)) + "\n" for _ in range(12))
+        (folder / f"{name}.json.gz").write_bytes(gzip.compress(lines.encode()))
+    return folder
+
+
+@pytest.fixture
+def server(corpus):
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=corpus)
+    ) as running:
+        threading.Thread(target=running.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{running.server_port}"
+        running.shutdown()
+
+
+def test_the_corpus_is_read_into_the_table_frame(corpus):
+    example = read_examples(corpus, "v2", "dev")[0]
+    beside = next(b for b in example.scene.blocks if example.instruction.endswith(b.label))
+    assert example.to == pytest.approx((beside.position[0] + 0.16, beside.position[1], 0.0762))
+    assert example.scene.blocks[0].position[1] == 0.8
+
+
+@pytest.mark.parametrize(
+    ("model", "flags"),
+    [
+        ("placement", []),
+        ("paper", ["--placement", "paper"]),
+        ("paper_flat", ["--placement", "paper", "--flat"]),
+    ],
+)
+def test_a_config_trains_a_model_that_loads_and_has_a_card(corpus, tmp_path, command, model, flags):
+    config = tmp_path / "config.yaml"
+    config.write_text("training:\n  epochs: 1\n  seed: 7\n  members: 1\n  limit: 8\n")
+    result = command("train", model, "--data", corpus, "--config", config, "--out", tmp_path)
+    assert result.status == 0, result.err
+    assert "| Seed | 7 |" in (tmp_path / f"{model}.md").read_text()
+    scores = command("evaluate", "--data", corpus, "--limit", 2, "--json", *flags).lines
+    own = command("evaluate", "--data", corpus, "--limit", 2, "--json", "--models", tmp_path).lines
+    assert own != scores
+
+
+def test_a_killed_run_resumes_to_the_same_weights(corpus, tmp_path, command, monkeypatch):
+    def train(out, *flags):
+        recipe = "--epochs", 2, "--members", 1, *flags
+        return command("train", "--data", corpus, "--out", tmp_path / out, *recipe)
+
+    def killed_after_saving(*arguments, write=loop.write_whole):
+        write(*arguments)
+        raise KeyboardInterrupt
+
+    assert train("whole").status == 0
+    with monkeypatch.context() as patch:
+        patch.setattr(loop, "write_whole", killed_after_saving)
+        assert train("resumed").status == 130
+    assert not (tmp_path / "resumed" / "placement.safetensors").exists()
+    assert "other settings" in train("resumed", "--batch-size", 8).err
+    resumed = train("resumed")
+    assert "epoch 1/2" not in resumed.err
+    files = (tmp_path / out / "placement.safetensors" for out in ("whole", "resumed"))
+    torch.testing.assert_close(*map(safetensors.torch.load_file, files))
+
+
+def test_the_papers_recipe_trains_any_encoder_on_alfreds_own_files(tmp_path, command):
+    import transformers
+
+    base = tmp_path / "base"
+    tokenizer = transformers.AutoTokenizer.from_pretrained(DEFAULT_BASE)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1}
+    transformers.BertModel(transformers.BertConfig(**sizes, intermediate_size=16)).save_pretrained(
+        base
+    )
+    tokenizer.save_pretrained(base)
+    actions = [("GotoLocation", ["desk"]), ("PickupObject", ["mug"]), ("NoOp", [])]
+    trajectory = {
+        "plan": {"high_pddl": [{"discrete_action": {"action": a, "args": r}} for a, r in actions]},
+        "turk_annotations": {
+            "anns": [{"task_desc": "Get it.", "high_descs": ["Walk.", "Take the mug."]}]
+        },
+        "scene": {"object_poses": [{"objectName": "Mug_1"}, {"objectName": "Pen_2"}]},
+    }
+    for split in ("train", "valid_seen", "valid_unseen"):
+        (tmp_path / split / "trial").mkdir(parents=True)
+        (tmp_path / split / "trial" / "traj_data.json").write_text(json.dumps(trajectory))
+    recipe = "--config", Path(__file__).parents[2] / "config" / "nsif_roberta.yaml"
+    flags = "--language-base", base, "--learning-rate", 0.01, "--epochs", 10
+    result = command(
+        "train", "understanding", *recipe, *flags, "--data", tmp_path, "--out", tmp_path
+    )
+    assert result.status == 0, result.err
+    rows = command("evaluate", "alfred", "--data", tmp_path, "--models", tmp_path, "--json").lines
+    assert (rows[-2]["reading"], rows[-2]["all_wordings_right"]) == ("step alone", 1)
+
+
+@pytest.mark.parametrize("model", ["understanding", "names", "nameless"])
+def test_the_language_models_train_and_load(data, tmp_path, command, model):
+    recipe = "--epochs", 1, "--members", 1, "--limit", 20 if model == "names" else 4
+    result = command("train", model, "--data", data, "--out", tmp_path, *recipe)
+    assert result.status == 0, result.err
+    assert f"train {model}" in (tmp_path / f"{model}.md").read_text()
+    assert Planner(Settings(models=str(tmp_path))).plan(TABLE, "Put red on blue.", force=True).ok
+
+
+def own_line(block="red", to=(0.2, -0.3, 0.02)):
+    number = next(b.id for b in TABLE.blocks if b.label == block)
+    instruction = f"Put {block} by the feeder."
+    return {
+        "scene": TABLE.to_json(),
+        "instruction": instruction,
+        "move": {"block": number, "to": to},
+    }
+
+
+def test_tuning_teaches_a_place_of_the_users_own(tmp_path, command, planner):
+    examples = tmp_path / "own.jsonl"
+    examples.write_text("".join(json.dumps(own_line(name)) + "\n" for name in ("red", "blue")))
+    # One member of the shipped ensemble halves the time.
+    arguments = arguments_in(SHIPPED / "placement.safetensors") | {"members": 1}
+    single = PlacementModel(**arguments)
+    single.networks[0].load_state_dict(planner.model.networks[0].state_dict())
+    save_weights(tmp_path / "placement.safetensors", single, arguments)
+    result = command(
+        "train", "--examples", examples, "--models", tmp_path, "--out", tmp_path / "out"
+    )
+    assert result.status == 0, result.err
+    tuned = Planner(Settings(device="cpu", models=str(tmp_path / "out")))
+
+    def miss(one):
+        (move,) = one.plan(TABLE, "Put red by the feeder.", force=True).moves
+        return math.dist(move.to, (0.2, -0.3, 0.02))
+
+    assert miss(tuned) < 0.03 < miss(planner)
+    assert tuned.plan(TABLE, "Put red by the feeder.").status != "not_found"
+    assert tuned.plan(TABLE, "Put red on blue.").message == "red onto blue"
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("{", "JSON"),
+        (own_line() | {"move": {"block": 9, "to": [0, 0, 0]}}, "no id in the scene"),
+        (own_line(to=(200, 100, 20)), "metres"),
+        (own_line() | {"instruction": "Put the pink block on blue."}, "pink"),
+    ],
+)
+def test_a_wrong_line_is_named(tmp_path, command, line, cause):
+    examples = tmp_path / "own.jsonl"
+    examples.write_text(
+        f"{json.dumps(own_line())}\n\n{line if line == '{' else json.dumps(line)}\n"
+    )
+    result = command("train", "--examples", examples, "--out", tmp_path / "out")
+    assert result.status == 2
+    assert "line 3" in result.err
+    assert cause in result.err
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_download_is_kept_only_if_its_checksum_is_right(corpus, server, tmp_path):
+    name = "devset.json.gz"
+    with pytest.raises(InputError, match="wrong checksum"):
+        download.download_blocks(tmp_path, server, {name: "0" * 64})
+    with pytest.raises(InputError, match="cannot download"):
+        download.download_blocks(tmp_path, server, {"absent.json.gz": "0" * 64})
+    assert not list(tmp_path.iterdir())
+    download.download_blocks(tmp_path, server, {name: download.checksum_of(corpus / name)})
+    assert (tmp_path / name).read_bytes() == (corpus / name).read_bytes()
+
+
+def test_the_checksums_are_those_of_the_public_corpus(data):
+    found = {name: download.checksum_of(data / "blocks" / name) for name in download.CHECKSUMS}
+    assert found == download.CHECKSUMS
