@@ -2,12 +2,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+# The lock gives the versions, but not the files, so that any build of torch will do: a CPU-only one
+# with UV_TORCH_BACKEND=cpu, or one from the folders where pip is told to look.
+INSTALL := $(BIN)/uv pip install --quiet --python .venv --constraints .venv/locked.txt \
+  $(addprefix --find-links ,$(PIP_FIND_LINKS))
 
 # .venv holds its own ROS, which a sourced one would shadow.
 unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH LD_LIBRARY_PATH ROS_DISTRO
+# uv compiles no bytecode, so set-up imports what the commands will, and keeps that.
+unexport PYTHONDONTWRITEBYTECODE
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: demo test lint benchmark detector setup
+.PHONY: demo test lint benchmark detector setup package kernels-and-networks
 
 demo: setup
 	$(BIN)/ros-blocks demo --show
@@ -26,17 +32,28 @@ benchmark: setup
 	$(BIN)/python -m benchmarks.transport
 	$(BIN)/python -m benchmarks.planning
 	$(BIN)/python -m benchmarks.stopping
+	$(BIN)/python -m benchmarks.against_release
 
-# This replaces the pinned torch with a larger build, of about 5 GB.
 detector: setup
-	$(BIN)/pip install --quiet --editable '.[detector]'
+	$(INSTALL) --requirements requirements-detector.txt
 
 setup: $(READY)
 
-$(READY): pyproject.toml setup.py requirements.txt constraints.txt CMakeLists.txt $(wildcard msg/* action/*)
+$(READY): pyproject.toml setup.py requirements.txt uv.lock CMakeLists.txt $(wildcard msg/* action/*)
 	sh scripts/system_packages.sh $(PYTHON)
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
-	$(BIN)/python -m ros_blocks.sim.warm_up
-	$(BIN)/python -m ros_blocks.inference.networks.encoder
+	$(BIN)/pip install --quiet uv==0.13.15
+	$(BIN)/uv export --quiet --frozen --all-extras --no-hashes --no-emit-project -o .venv/locked.txt
+	$(INSTALL) --requirements requirements.txt
+	$(MAKE) --no-print-directory --jobs 2 package kernels-and-networks
 	touch $@
+
+# These two take the time, and neither needs the other.
+package:
+	$(INSTALL) --editable '.[dev]'
+	$(BIN)/python -m compileall -q ros_blocks
+	$(BIN)/python -c 'import mujoco; from ros_blocks.nodes import arm, client, perception, planner'
+
+kernels-and-networks:
+	$(BIN)/python -m ros_blocks.sim.warm_up
+	$(BIN)/python -c 'import ros_blocks; ros_blocks.Planner()'

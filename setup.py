@@ -14,6 +14,8 @@ from setuptools.command.build_ext import build_ext
 ROOT = Path(__file__).resolve().parent
 # A robot's own ROS stands in for these, so requirements.txt leaves them out.
 ROS_WHEELS = ["ros-rclpy[fastrtps]==9.1.2", "ros-common-interfaces==5.5.1"]
+# A robot may bring its own build. With pip, this pin keeps torchvision from replacing it.
+TESTED_TORCH = "torch==2.13.*"
 # What we need of the interface packages that PyPI lacks.
 STAND_INS = ["tf2_msgs", "control_msgs"]
 
@@ -83,7 +85,7 @@ class BuildInterfaces(build_ext):
 
 
 setup(
-    install_requires=requirements() + ROS_WHEELS,
+    install_requires=[*requirements(), *ROS_WHEELS, TESTED_TORCH],
     # With no extension and no data file, setuptools would skip the two steps that we need.
     ext_modules=[Extension("ros_blocks.interfaces", sources=[])],
     data_files=[("share/ros_blocks", ["package.xml"])],

@@ -15,8 +15,11 @@ import torch
 
 from ros_blocks import Block, Planner, Scene, Settings
 from ros_blocks.cli.output import print_rows
-from ros_blocks.inference.networks.placement.batch import ask
+from ros_blocks.inference.questions import ask
+from ros_blocks.inference.torch_runtime import load_weights
+from ros_blocks.inference.weights import SHIPPED
 from ros_blocks.research.paper.grid import numbered
+from ros_blocks.research.paper.network import PaperModel
 from ros_blocks.training.blocks_data import LOGOS, read_examples
 from ros_blocks.training.examples import Example
 
@@ -53,7 +56,8 @@ def latency(planner: Planner, name: str, orders: list[tuple[Scene, str]]) -> dic
 
 
 def dense_and_live(planner: Planner, examples: list[Example]) -> list[dict[str, Any]]:
-    network, inputs = planner.model.network, []
+    network = load_weights(SHIPPED / "paper.safetensors", PaperModel, "cpu").network
+    inputs = []
     for example in examples:
         parts = planner.guessed(example.scene, example.instruction)
         question, rows = numbered(ask(parts, example.scene, False))

@@ -21,6 +21,8 @@ os.environ["ROS_DOMAIN_ID"] = str(215 + os.getpid() % 17)
 os.environ["ROS_HOME"] = tempfile.mkdtemp(prefix="ros_blocks_test_")
 atexit.register(shutil.rmtree, os.environ["ROS_HOME"])
 os.environ.update(tuning(os.environ))
+# Each of the test processes has a core at most.
+os.environ["OMP_NUM_THREADS"] = "1"
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -40,11 +42,8 @@ def data():
 
 @pytest.fixture(scope="session")
 def planner():
-    import torch
-
     from ros_blocks import Planner, Settings
 
-    torch.set_num_threads(1)
     return Planner(Settings(device="cpu"))
 
 

@@ -34,13 +34,13 @@ def run(options: Namespace) -> int:
 def _findings(options: Namespace, settings: Settings) -> Iterator[Finding]:
     ros = _checked("ROS", _ros)
     yield ros
-    yield _checked("device", partial(_device, settings))
-    on_cpu = replace(settings, device="cpu")
-    yield _checked("models", partial(_models, on_cpu))
+    yield (device := _checked("device", partial(_device, settings)))
+    settings = settings if device.verdict == FINE else replace(settings, device="cpu")
+    yield _checked("models", partial(_models, settings))
     if settings.policy == "nsif" or options.download:
-        yield _checked("policy", partial(_policy, on_cpu))
+        yield _checked("policy", partial(_policy, settings))
     if settings.detector:
-        yield _checked("detector", partial(_detector, on_cpu))
+        yield _checked("detector", partial(_detector, settings))
     yield _checked("perception", _perception)
     yield _checked("simulator", _simulator, NOTE)
     yield _checked("shared memory", _shared_memory, NOTE)
@@ -69,11 +69,13 @@ def _ros() -> str:
 
 
 def _device(settings: Settings) -> str:
-    import torch
+    from ros_blocks.inference.devices import choose_device, cuda_fault
 
-    from ros_blocks.inference.weights import choose_device
-
-    return f"torch {torch.__version__} on {choose_device(settings.device)}"
+    if choose_device(settings.device) == "cuda":
+        return "torch on CUDA, which has run a small operation"
+    return "ONNX Runtime on the CPU" + (
+        f", since {cuda_fault()}" if settings.device == "auto" else ""
+    )
 
 
 def _models(settings: Settings) -> str:

@@ -10,10 +10,11 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ros_blocks.cli.inputs import data_folder, pictures, planner_for, simulated_robot_settings
+from ros_blocks.cli.inputs import data_folder, pictures, simulated_robot_settings
 from ros_blocks.cli.output import note, print_rows
 from ros_blocks.cli.parser import settings_of
 from ros_blocks.io.settings import Settings
+from ros_blocks.pipeline.planner import Planner
 from ros_blocks.world.errors import InputError
 
 
@@ -41,7 +42,7 @@ def _instructions(options: Namespace, settings: Settings, path: Path) -> None:
     cases = list(instructions.read_cases(path))[: options.limit]
     if not cases:
         raise InputError(f"{path}: it is empty")
-    planner, verdicts = planner_for(settings), []
+    planner, verdicts = Planner(settings), []
     for case in _progress(cases):
         plan = planner.plan(case.scene, case.instruction)
         verdicts.append((case, case.verdict(plan)))
@@ -54,7 +55,7 @@ def _arm(options: Namespace) -> None:
     from ros_blocks.evaluation import arm
 
     settings = simulated_robot_settings(options)
-    done = list(_progress(arm.trials(planner_for(settings), options.seed, options.limit)))
+    done = list(_progress(arm.trials(Planner(settings), options.seed, options.limit)))
     print_rows(arm.summary_rows(done), options.json)
     if failures := arm.failure_rows(done):
         print_rows(failures, options.json)
@@ -66,7 +67,7 @@ def _arm(options: Namespace) -> None:
 def _policy(options: Namespace) -> None:
     from ros_blocks.evaluation import policy
 
-    planner = planner_for(simulated_robot_settings(options))
+    planner = Planner(simulated_robot_settings(options))
     done = list(_progress(policy.outcomes(planner, options.seed, options.limit or policy.TASKS)))
     note("these are percentages on our simulated table, and not ALFRED's success rates")
     print_rows(policy.rows_of(done), options.json)
@@ -81,8 +82,8 @@ def _alfred(options: Namespace, settings: Settings, folder: Path) -> None:
     from ros_blocks.training.alfred_data import read_demonstrations
 
     splits = [read_demonstrations(folder, split)[: options.limit] for split in alfred.SPLITS]
-    planner = planner_for(settings)
-    tallies = [alfred.tally(planner.reader.network, planner.selector, split) for split in splits]
+    planner = Planner(settings)
+    tallies = [alfred.tally(planner.reader, planner.selector, split) for split in splits]
     print_rows(alfred.accuracy_rows(tallies), options.json)
     print_rows(alfred.selection_rows(tallies), options.json)
 
@@ -92,7 +93,7 @@ def _blank(options: Namespace, settings: Settings, folder: Path) -> None:
     from ros_blocks.training.blocks_data import read_examples
 
     examples = read_examples(folder, "blank", options.split)[: options.limit]
-    score = placement.score_placement(planner_for(settings), examples)
+    score = placement.score_placement(Planner(settings), examples)
     keys = "source", "mean", "median", "acts_on", "right_when_acting"
     print_rows(
         [{"data": f"blank {options.split}"} | {key: score[key] for key in keys}], options.json
@@ -100,12 +101,9 @@ def _blank(options: Namespace, settings: Settings, folder: Path) -> None:
 
 
 def _placement(options: Namespace, settings: Settings, folder: Path) -> None:
-    import torch
-
     from ros_blocks.evaluation import placement
     from ros_blocks.training.blocks_data import read_examples
 
-    torch.set_num_threads(1)
     examples = {
         version: read_examples(folder, version, options.split)[: options.limit]
         for version in ("v1", "v2")

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from ros_blocks.cli.inputs import data_folder, planner_for, scenes_of
+from ros_blocks.cli.inputs import data_folder, scenes_of
 from ros_blocks.cli.output import note, print_plan, print_rows
 from ros_blocks.cli.parser import settings_of
 from ros_blocks.motion.waypoints import routes_of
@@ -35,7 +35,7 @@ def run(options: Namespace) -> int:
     if bool(options.input) != bool(options.text) or (options.input and options.blend):
         raise InputError("explain takes INPUT and TEXT, or --blend A B, or neither")
     check_picture_path(options.picture)
-    planner = planner_for(settings_of(options))
+    planner = Planner(settings_of(options))
     explain = _instruction if options.input else _blend if options.blend else _operations
     image, status = explain(planner, options)
     save_picture(options.picture, [image])

@@ -9,7 +9,6 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
@@ -22,9 +21,6 @@ from ros_blocks.io.settings import Settings
 from ros_blocks.world.errors import InputError
 from ros_blocks.world.plan import Plan
 from ros_blocks.world.scene import Scene
-
-if TYPE_CHECKING:
-    from ros_blocks.pipeline.planner import Planner
 
 _MOST_PICTURES = 12
 
@@ -40,16 +36,6 @@ def scenes_of(options: Namespace, settings: Settings) -> Iterator[Scene]:
         if scene.estimate_note() != told:
             note(told := scene.estimate_note())
         yield scene
-
-
-def planner_for(settings: Settings) -> Planner:
-    """torch takes seconds to load, so call this after a bad file has had its chance to fail."""
-    import torch
-
-    from ros_blocks.pipeline.planner import Planner
-
-    torch.set_num_threads(1)
-    return Planner(settings)
 
 
 def simulated_robot_settings(options: Namespace) -> Settings:

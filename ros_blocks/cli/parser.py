@@ -59,7 +59,7 @@ def settings_of(options: Namespace, check_device: bool = True) -> Settings:
     settings = settings.changed(given_settings(options))
     if settings.device == "cuda" and check_device:
         # Refused by every command alike, before any slow work.
-        from ros_blocks.inference.weights import choose_device
+        from ros_blocks.inference.devices import choose_device
 
         choose_device(settings.device)
     return settings

@@ -7,12 +7,13 @@ from collections import deque
 
 from tqdm import tqdm
 
-from ros_blocks.cli.inputs import pictures, planner_for, scenes_of
+from ros_blocks.cli.inputs import pictures, scenes_of
 from ros_blocks.cli.output import print_plan
 from ros_blocks.cli.parser import settings_of
 from ros_blocks.io.scenes import numbered_lines, parse_request
 from ros_blocks.io.settings import Settings
 from ros_blocks.motion.waypoints import routes_of
+from ros_blocks.pipeline.planner import Planner
 from ros_blocks.world.errors import InputError
 from ros_blocks.world.plan import Plan, Status
 
@@ -25,7 +26,7 @@ def run(options: Namespace) -> int:
         return _batch(options, settings)
     with pictures(options.picture) as subjects:
         (scene,) = deque(scenes_of(options, settings), maxlen=1)
-        plan = planner_for(settings).plan(scene, " ".join(options.text), force=options.force)
+        plan = Planner(settings).plan(scene, " ".join(options.text), force=options.force)
         print_plan(plan, routes_of(plan, settings.tool_offset), options.json)
         subjects.append((scene, plan))
     return 0 if plan.ok else 1
@@ -37,7 +38,7 @@ def _batch(options: Namespace, settings: Settings) -> int:
         for number, line in tqdm(
             numbered_lines(options.batch), unit=" lines", leave=False, disable=None, delay=2
         ):
-            planner = planner or planner_for(settings)
+            planner = planner or Planner(settings)
             try:
                 scene, instruction, _ = parse_request(line)
             except InputError as error:

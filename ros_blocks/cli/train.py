@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import os
 from argparse import Namespace
 from dataclasses import fields, replace
 from pathlib import Path
 
-import torch
-
 from ros_blocks.cli.inputs import data_folder, simulated_robot_settings
 from ros_blocks.cli.output import note, print_rows
 from ros_blocks.cli.parser import settings_of
-from ros_blocks.inference.networks.encoder import DEFAULT_BASE
-from ros_blocks.inference.weights import choose_device, weights_file
+from ros_blocks.inference.cache import cache_folder
+from ros_blocks.inference.devices import choose_device
+from ros_blocks.inference.hub import DEFAULT_BASE
+from ros_blocks.inference.weights import weights_file
 from ros_blocks.io.config import load_training
 from ros_blocks.io.files import naming
 from ros_blocks.io.settings import Settings
@@ -47,8 +46,6 @@ def run(options: Namespace) -> int:
     settings = settings_of(options)
     model = options.model or settings.placement_file
     device = choose_device(settings.device)
-    # Gradients that have all but died would otherwise slow a CPU down many times.
-    torch.set_flush_denormal(True)
     base = settings.language_base or DEFAULT_BASE
     if options.examples:
         scores = _tune(options, settings, model, device)
@@ -72,10 +69,12 @@ def run(options: Namespace) -> int:
         [{"model": str(options.out / f"{model}.safetensors"), "scores": scores}], options.json
     )
     note(f"to use it, pass --models {options.out}")
+    if options.examples:
+        note("if your examples give plain relations another meaning, also pass --placement learned")
     return 0
 
 
-def _tune(options: Namespace, settings: Settings, model: str, device: torch.device) -> str:
+def _tune(options: Namespace, settings: Settings, model: str, device: str) -> str:
     if model != "placement":
         raise InputError(f"--examples tunes the default placement model, not {model}")
     start = weights_file(model, settings.models)
@@ -114,8 +113,7 @@ def _recipe(options: Namespace, recipe: Recipe) -> Recipe:
 def _blocks_folder(options: Namespace) -> Path:
     if not options.download:
         return data_folder(options)
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    folder: Path = options.data or cache / "ros_blocks" / "blocks"
+    folder: Path = options.data or cache_folder(settings_of(options).cache) / "blocks"
     download_blocks(folder)
     note(f"the Blocks data is in {folder}")
     return folder

@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from torch import Tensor
+from tqdm import tqdm
 
 from ros_blocks.grounding.selector import ObjectSelector
-from ros_blocks.inference.networks.understanding import Understanding
+from ros_blocks.inference.runtime import softmax
+from ros_blocks.language.hints import hints_for
 from ros_blocks.language.labels import Action
-from ros_blocks.research.nsif.alfred import read_task, vectors_of
+from ros_blocks.language.reader import Reader
+from ros_blocks.language.words import split_words
 from ros_blocks.training.alfred_data import ACTIONS, Demonstration
 
 SPLITS = ("valid_seen", "valid_unseen")
@@ -44,24 +47,26 @@ class Tally:
 
 
 def tally(
-    network: Understanding, selector: ObjectSelector, demonstrations: Sequence[Demonstration]
+    reader: Reader, selector: ObjectSelector, demonstrations: Sequence[Demonstration]
 ) -> dict[str, Tally]:
-    vectors = vectors_of(
-        network, (text for one in demonstrations for wording in one.wordings for text in wording)
-    )
-    tallies = {reading: Tally() for reading in _READINGS}
-    for reading, context in _READINGS.items():
-        for one in demonstrations:
-            whole = [
-                _count(
-                    tallies[reading],
-                    network,
-                    selector,
-                    one,
-                    *read_task(network, [vectors[text] for text in wording], context),
-                )
-                for wording in one.wordings
-            ]
+    network, tallies = reader.network, {reading: Tally() for reading in _READINGS}
+
+    @cache
+    def judged(text: str) -> list[np.ndarray]:
+        words = split_words(text) or (".",)
+        states, _ = reader.encode(words, hints_for(words, ()))
+        return network.run("judge", states, np.ones((1, len(words)), bool))
+
+    def logits(wording: Sequence[str], context: bool) -> list[np.ndarray]:
+        vectors, actions, arguments, _ = map(
+            np.concatenate, zip(*map(judged, wording), strict=True)
+        )
+        return network.run("correct", vectors) if context else [actions[1:], arguments[1:]]
+
+    for one in tqdm(demonstrations, leave=False, disable=None):
+        for reading, context in _READINGS.items():
+            count = partial(_count, tallies[reading], network.arguments["arguments"], selector, one)
+            whole = [count(*logits(wording, context)) for wording in one.wordings]
             tallies[reading].wordings[
                 "all" if all(whole) else "some" if any(whole) else "none"
             ] += 1
@@ -70,19 +75,19 @@ def tally(
 
 def _count(
     tally: Tally,
-    network: Understanding,
+    known: Sequence[str],
     selector: ObjectSelector,
     demonstration: Demonstration,
-    actions: Tensor,
-    arguments: Tensor,
+    actions: np.ndarray,
+    arguments: np.ndarray,
 ) -> bool:
     """Counts one wording's steps. True if every action and argument is right."""
     theirs = list(ACTIONS.values())
     classes = [name.lower() for name in demonstration.objects]
     whole = True
     for step, (action, argument) in enumerate(demonstration.subtasks):
-        chances, rows = arguments[step].softmax(0).topk(min(3, len(network.arguments)))
-        names = [network.arguments[row] for row in rows.tolist()]
+        rows = np.argsort(-arguments[step])[:3]
+        chances, names = softmax(arguments[step])[rows], [known[row] for row in rows]
         right = theirs[int(actions[step, theirs].argmax())] is action, names[0] == argument
         tally.right["action", action].append(right[0])
         tally.right["argument", action].append(right[1])

@@ -11,10 +11,9 @@ import numpy as np
 from tqdm import tqdm
 
 from ros_blocks.evaluation import disturbances
-from ros_blocks.inference.weights import load_weights, weights_file
 from ros_blocks.io.settings import Settings
 from ros_blocks.pipeline.planner import Planner
-from ros_blocks.research.paper.model import PaperModel
+from ros_blocks.research.paper.model import PaperPlacer
 from ros_blocks.training.examples import Example
 from ros_blocks.world.plan import Move
 from ros_blocks.world.pose import cube_yaw
@@ -41,8 +40,7 @@ def score_models(
         kind = "default" if model == "placement" else "paper"
         planner = Planner(settings.changed({"placement": kind, "flat": version == "v1"}))
         if model != planner.settings.placement_file:
-            weights = weights_file(model, settings.models)
-            planner.model = load_weights(weights, PaperModel, planner.device)
+            planner.model = PaperPlacer(model, settings)
         rows.append({"model": model, "data": version} | score_placement(planner, examples[version]))
     return rows
 

@@ -1,98 +1,59 @@
-"""The default placement model: the networks' answer, in metres and with a confidence."""
+"""The default placement model's answers, in metres."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
-from ros_blocks.grounding.placer import Calibration, Parts, Placement, Placer
-from ros_blocks.inference.networks.placement import geometry
-from ros_blocks.inference.networks.placement.batch import Batch, Units, ask
-from ros_blocks.inference.networks.placement.ensemble import Ensemble, Predictions
-from ros_blocks.inference.networks.placement.network import OperationBasisNetwork
+from ros_blocks.grounding.placer import Parts, Placement, Placer
+from ros_blocks.inference.questions import ARGUMENTS, UNLINKED, Units, ask, table_arrays
+from ros_blocks.inference.runtime import Network
+from ros_blocks.inference.tokens import Vocabulary
+from ros_blocks.io.settings import Settings
 from ros_blocks.world.pose import Vector, cube_yaw, vector
 from ros_blocks.world.scene import Block, Scene
 
-_UNLIKELY, _SURE = 0.15, 0.6
 
+class OperationBasis(Placer):
+    operation_count = 74
 
-class PlacementModel(Placer):
-    """The default model: networks trained from different seeds, whose candidates are pooled."""
-
-    def __init__(
-        self,
-        vocabulary: Sequence[str],
-        width: int = 96,
-        members: int = 1,
-        places: Sequence[str] = (),
-    ) -> None:
-        super().__init__()
-        self.places = tuple(places)
-        self.networks = [OperationBasisNetwork(vocabulary, width) for _ in range(members)]
-        self.members = nn.ModuleList(self.networks)
-        self.calibration = Calibration(2)
-
-    @property
-    def operation_count(self) -> int:
-        return len(self.networks[0].operations.basis)
-
-    @cached_property
-    def ensemble(self) -> Ensemble:
-        """Made on first use, by when the weights are loaded and on their device."""
-        return Ensemble(self.networks)
+    def __init__(self, name: str, settings: Settings) -> None:
+        definition = "ros_blocks.inference.networks.placement.model:PlacementModel"
+        self.network = Network(definition, name, settings)
+        self.places = tuple(self.network.arguments.get("places", ()))
+        self._vocabulary = Vocabulary(self.network.arguments["vocabulary"])
 
     def _place(self, parts: Parts, scene: Scene, flat: bool, source: Block | None) -> Placement:
-        question, row = ask(parts, scene, flat), scene.blocks.index(source) if source else None
-        answers, wishes, weights = self.ensemble(question, row)
-        batch = Batch.of([question], wishes.device)
-        units, worded = Units.of(scene), self._against_the_words(batch, answers, wishes)
-        return Placement(
-            block=scene.blocks[int(answers.source)],
-            position=vector(units.to_metres(answers.position[0].tolist())),
-            yaw=cube_yaw(float(answers.yaw)),
-            confidence=float(self.calibration(answers.chances)),
-            arguments=dict(zip((b.id for b in scene.blocks), weights.sum(1).tolist(), strict=True)),
-            operations=weights.sum(0).tolist(),
-            worded_position=vector(units.to_metres(worded)) if worded else None,
+        question, units = ask(parts, scene, flat), Units.of(scene)
+        given = np.array([scene.blocks.index(source) if source else UNLINKED])
+        inputs = *table_arrays([question], ARGUMENTS), *self._vocabulary.arrays([question.words])
+        row, position, yaw, confidence, weights, contradicted, worded, sure = self.network.run(
+            "place", given, *inputs
         )
-
-    def _against_the_words(
-        self, batch: Batch, answers: Predictions, wishes: Tensor
-    ) -> list[float] | None:
-        """The place by the words alone, if they make the answer unlikely from every named block."""
-        references = batch.named[0].clone()
-        references[answers.source] = False
-        if not references.any():
-            return None
-        centres = batch.position[0, references]
-        contact = (batch.size[0, references, None] + batch.size[0, answers.source]) / 2
-        offsets = (answers.position - centres) / contact
-        wished = wishes[references]
-        chances, likeliest = geometry.as_worded(offsets, wished)
-        sure, _ = geometry.as_worded(likeliest, wished)
-        # Words such as "between" leave the offset open, and so contradict none.
-        if not ((chances < _UNLIKELY) & (sure > _SURE)).any(1).all():
-            return None
-        return (centres + contact * likeliest)[sure.amin(1).argmax()].tolist()
+        named = sorted(set(question.links) - {UNLINKED, int(row)})
+        against = named and contradicted[named].all()
+        return Placement(
+            block=scene.blocks[row],
+            position=vector(units.to_metres(position)),
+            yaw=cube_yaw(float(yaw)),
+            confidence=float(confidence),
+            arguments=dict(
+                zip((b.id for b in scene.blocks), weights.sum(1).tolist(), strict=False)
+            ),
+            operations=weights.sum(0).tolist(),
+            worded_position=vector(units.to_metres(worded[named][sure[named].argmax()]))
+            if against
+            else None,
+        )
 
     def _apply_operations(
         self, scene: Scene, arguments: list[float], operations: list[float]
     ) -> Vector:
-        basis = torch.stack([network.operations.basis for network in self.networks]).mean(0)
-        question = ask([], scene, False)
+        question = ask(["."], scene, False)
         # A further block of the usual size stands in for the one that moves.
         question = replace(question, blocks=np.vstack([question.blocks, (0, 0, 0.5, 1, 0)]))
-        batch = Batch.of([question], basis.device)
-        shares, blend = basis.new_tensor([*arguments, 0]), basis.new_tensor(operations)
-        centre, size = shares @ batch.position[0], shares @ batch.size[0]
-        place = centre[:2] + (size + 1) / 2 * blend @ basis
-        headroom = blend @ self.networks[0].operations.headroom
-        ceiling = centre[2] + size * (headroom - 0.5) + 0.25
-        source = torch.tensor([len(arguments)], device=basis.device)
-        landing = geometry.land(batch, source, place[None, None], ceiling[None, None])
-        return vector(Units.of(scene).to_metres(landing.position[0, 0].tolist()))
+        shares, blend = np.array([*arguments, 0], np.float32), np.array(operations, np.float32)
+        source, table = np.array([len(arguments)]), table_arrays([question])
+        (place,) = self.network.run("apply_operations", shares, blend, source, *table)
+        return vector(Units.of(scene).to_metres(place))

@@ -7,8 +7,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from ros_blocks.world import values
 from ros_blocks.world.errors import InputError
@@ -42,32 +40,19 @@ class Placement:
         return replace(self.block, position=self.position, yaw=self.yaw)
 
 
-class Calibration(nn.Module):
-    """Logistic regression from a model's own chances to the share of its answers that are right."""
-
-    def __init__(self, chances: int) -> None:
-        super().__init__()
-        self.slopes = nn.Parameter(torch.full((chances,), 1 / chances))
-        self.bias = nn.Parameter(torch.zeros(()))
-
-    def forward(self, chances: Tensor) -> Tensor:
-        return (chances.logit(1e-4) @ self.slopes + self.bias).sigmoid()
-
-
-class Placer(nn.Module, ABC):
+class Placer(ABC):
     """An operation-basis model: a place is an operation applied to argument blocks."""
 
-    @property
-    @abstractmethod
-    def operation_count(self) -> int: ...
+    operation_count: int
+    places: tuple[str, ...] = ()
+    """Names that it was tuned to take for places, and not for blocks."""
 
     def place(
         self, parts: Parts, scene: Scene, flat: bool, source: Block | None = None
     ) -> Placement:
         """Where a sentence puts a block. With `source`, the model is told which block moves."""
         named = [part for part in (*parts, source) if isinstance(part, Block)]
-        with torch.inference_mode():
-            return self._place(parts, named_and_nearest(scene, named), flat, source)
+        return self._place(parts, named_and_nearest(scene, named), flat, source)
 
     def apply_operations(
         self, scene: Scene, arguments: Mapping[int, float], operations: Mapping[int, float]
@@ -77,10 +62,7 @@ class Placer(nn.Module, ABC):
         shares = dict(zip(ids, _shares(arguments, ids, "arguments"), strict=True))
         scene = named_and_nearest(scene, [block for block in scene.blocks if shares[block.id]])
         blend = _shares(operations, range(self.operation_count), "operations")
-        with torch.inference_mode():
-            return self._apply_operations(
-                scene, [shares[block.id] for block in scene.blocks], blend
-            )
+        return self._apply_operations(scene, [shares[block.id] for block in scene.blocks], blend)
 
     @abstractmethod
     def _place(self, parts: Parts, scene: Scene, flat: bool, source: Block | None) -> Placement: ...

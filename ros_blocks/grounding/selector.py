@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
-import torch
 from rapidfuzz.distance import OSA
-from scipy.special import softmax
 
-from ros_blocks.inference.networks.names import SAME, NameEmbedding
+from ros_blocks.inference.runtime import Network, softmax
+from ros_blocks.io.settings import Settings
 from ros_blocks.language.names import ONE_WORD, forms_of, is_slip_of
 from ros_blocks.language.words import GENERIC_NOUNS, NUMBER_WORDS, split_words
 from ros_blocks.world.scene import NAMELESS, Block
 
 Name = tuple[str, ...]
+SAME = 0.6
+"""Names at least this alike mean the same thing."""
 _SHARPNESS = 80.0
 # Likenesses: a label spelt out beats a slip, which beats a synonym, which beats "none of these".
 _SLIP, _SYNONYM, _ABSENT = 0.88, 0.75, 0.7
@@ -33,9 +35,11 @@ def spoken_names(block: Block) -> tuple[str, ...]:
 class ObjectSelector:
     """Scores what is seen against a name. Each thing seen comes as the labels it answers to."""
 
-    def __init__(self, embedding: NameEmbedding) -> None:
-        self._embedding = embedding
+    def __init__(self, settings: Settings) -> None:
+        definition = "ros_blocks.inference.networks.names:NameEmbedding"
+        self._embedding = Network(definition, "names", settings, settings.language_base)
         self._vectors: dict[Name, np.ndarray] = {}
+        self._by_spelling = lru_cache(_REMEMBERED)(self._spelling_fit)
 
     def probabilities(
         self, names: Iterable[tuple[Name, float]], seen: Sequence[Sequence[str]], must: bool = False
@@ -84,7 +88,7 @@ class ObjectSelector:
             }
         return [max(scores[label] for label in some) for some in seen]
 
-    def _by_spelling(self, spelt: str, label: str) -> float:
+    def _spelling_fit(self, spelt: str, label: str) -> float:
         best = 0.0
         for form, fit in forms_of(label):
             if spelt == form or (len(form) > 2 and spelt in (f"{form}s", f"{form}es")):
@@ -95,7 +99,7 @@ class ObjectSelector:
 
     def _is_another_word(self, spelt: str, form: str) -> bool:
         """ "Belt" is one letter from "bolt" and is no slip for it, whereas "bleu" is for "blue"."""
-        return self._embedding.base.is_a_word(spelt) and sorted(spelt) != sorted(form)
+        return self._embedding.pieces.is_a_word(spelt) and sorted(spelt) != sorted(form)
 
     def _by_meaning(self, name: Name, label: Name) -> float:
         cosine = float(self._vectors[name] @ self._vectors[label])
@@ -106,8 +110,8 @@ class ObjectSelector:
         if len(self._vectors) > _REMEMBERED:
             self._vectors.clear()
         if new := sorted(names - self._vectors.keys()):
-            with torch.inference_mode():
-                vectors = self._embedding(self._embedding.pretrained(new)).cpu().numpy()
+            pieces, places = self._embedding.pieces.arrays(new), np.arange(max(map(len, new)))
+            (vectors,) = self._embedding.run("embed", *pieces, places)
             self._vectors.update(zip(new, vectors, strict=True))
 
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 
+from ros_blocks.inference.devices import choose_device
 from ros_blocks.inference.hub import pretrained
-from ros_blocks.inference.weights import choose_device
 from ros_blocks.io.settings import Settings
 from ros_blocks.world.errors import InputError
 
@@ -25,6 +25,8 @@ class Detection:
 
 class Detector:
     def __init__(self, settings: Settings) -> None:
+        torch.set_num_threads(1)
+        # It is not exported, since its own processor needs torch on both sides of it.
         self._threshold = settings.detector_threshold
         model, self._processor, self._segments = pretrained(settings.detector, "detector", _load)
         self._model = model.float().to(choose_device(settings.device)).eval()
@@ -58,20 +60,16 @@ class Detector:
             yield int(segment["label_id"]), float(segment["score"]), pixels
 
 
-def _load(transformers: Any, source: str, offline: bool) -> tuple[Any, Any, bool]:
+def _load(transformers: Any, source: str, options: dict[str, Any]) -> tuple[Any, Any, bool]:
     """Also says whether it segments. The model's own class tells, since DETR has one for each."""
-    config = transformers.AutoConfig.from_pretrained(source, local_files_only=offline)
+    config = transformers.AutoConfig.from_pretrained(source, **options)
     name = next(iter(config.architectures or ()), "")
     segments = name.endswith("Segmentation") and "Semantic" not in name
     if not (segments or name.endswith("ObjectDetection")) or not hasattr(transformers, name):
         raise InputError(f"detector: {source} is no detection or instance-segmentation model")
     try:
-        processor = transformers.AutoImageProcessor.from_pretrained(
-            source, local_files_only=offline
-        )
-        model = getattr(transformers, name).from_pretrained(
-            source, local_files_only=offline, use_safetensors=True
-        )
+        processor = transformers.AutoImageProcessor.from_pretrained(source, **options)
+        model = getattr(transformers, name).from_pretrained(source, use_safetensors=True, **options)
     except ImportError as error:
         lacking = str(error).strip().partition(" but ")[0]
         raise InputError(

@@ -15,6 +15,7 @@ from ros_blocks.world import values
 from ros_blocks.world.errors import InputError
 
 CONFIG_FORMAT = 1
+_PATHS = ("models", "calibration", "arm_state", "cache")
 
 
 class _Loader(yaml.SafeLoader):
@@ -60,18 +61,9 @@ def settings_in(path: str | os.PathLike[str]) -> dict[str, Any]:
         # ROS reads this one itself.
         fields.pop("use_sim_time", None)
         # A path is relative to the config file, though a base may also be a hub name.
-        for name in (
-            "models",
-            "calibration",
-            "arm_state",
-            "language_base",
-            "vision_base",
-            "detector",
-        ):
+        for name in (*_PATHS, "language_base", "vision_base", "detector"):
             beside = file.parent / Path(str(fields.get(name))).expanduser()
-            if fields.get(name) and (
-                name in ("models", "calibration", "arm_state") or beside.is_dir()
-            ):
+            if fields.get(name) and (name in _PATHS or beside.is_dir()):
                 fields[name] = beside
         return {key.replace("-", "_"): value for key, value in fields.items()}
 

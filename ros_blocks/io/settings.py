@@ -231,6 +231,8 @@ class Settings:
         "", "The file that says whether the gripper holds a block. Empty: one in ROS_HOME."
     )
 
+    cache: str = declared("", "The folder for the networks' exports. Empty: ~/.cache/ros_blocks.")
+
     def __post_init__(self) -> None:
         check_fields(self)
 

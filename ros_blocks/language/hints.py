@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from ros_blocks.language.names import exact_spans, forms_of, is_slip_of
 from ros_blocks.language.quantities import Unit, find_quantities
@@ -15,7 +14,7 @@ _ENDS = {unit: IN_A_QUANTITY + 1 + row for row, unit in enumerate(Unit)}
 HINTS = max(_ENDS.values()) + 1
 
 
-def hints_for(words: Sequence[str], labels: Sequence[str]) -> Tensor:
+def hints_for(words: Sequence[str], labels: Sequence[str]) -> np.ndarray:
     """(words, HINTS). `labels` are the names of the blocks in view."""
     forms = frozenset(form for label in labels for form, _ in forms_of(label))
     rows = [[0.0] * HINTS for _ in words]
@@ -29,4 +28,4 @@ def hints_for(words: Sequence[str], labels: Sequence[str]) -> Tensor:
         rows[quantity.end - 1][_ENDS[quantity.unit]] = 1
         for row in rows[quantity.start : quantity.end]:
             row[IN_A_QUANTITY] = 1
-    return torch.tensor(rows, dtype=torch.float32, device="cpu")
+    return np.array(rows, np.float32)

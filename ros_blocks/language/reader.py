@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import torch
 
-from ros_blocks.inference.networks.adapters import merge_adapters
-from ros_blocks.inference.networks.understanding import Understanding
+from ros_blocks.inference.runtime import Network, softmax
+from ros_blocks.inference.tokens import Vocabulary
+from ros_blocks.io.settings import Settings
 from ros_blocks.language.descriptions import WordChances, gather, meanings_of
 from ros_blocks.language.hints import CONTINUES_A_NAME, STARTS_A_NAME, hints_for
 from ros_blocks.language.labels import Action, Link, Meaning, Relation, Role, Use
@@ -24,27 +24,28 @@ _ODDS, _BARE = 12, 6
 
 
 class Reader:
-    def __init__(self, network: Understanding) -> None:
-        merge_adapters(network.base)
-        network.base.speed_up()
-        self.network = network
+    def __init__(self, settings: Settings) -> None:
+        definition = "ros_blocks.inference.networks.understanding:Understanding"
+        self.network = Network(definition, "understanding", settings, settings.language_base)
 
-    @torch.inference_mode()
+    def encode(self, words: Sequence[str], hints: np.ndarray) -> tuple[np.ndarray, WordChances]:
+        """The words' states, and what the word heads make of them."""
+        spelt = *self.network.pieces.arrays([words]), *Vocabulary(()).arrays([words])
+        states, *chances = self.network.run("read", hints[None], *spelt)
+        return states, dict(zip(("link", "meaning", "role", "start", "use"), chances, strict=True))
+
     def read(self, words: Sequence[str], labels: Sequence[str]) -> Program:
         """`labels` are the names of the blocks in view."""
-        network, hints = self.network, hints_for(words, labels)
-        states = network.encode([words], [hints])
-        chances = {
-            head: logits[0].softmax(1).cpu().numpy()
-            for head, logits in network.of_words(states).items()
-        }
-        meanings = meanings_of(words, chances, _name_spans(hints.numpy()))
+        hints = hints_for(words, labels)
+        states, chances = self.encode(words, hints)
+        meanings = meanings_of(words, chances, _name_spans(hints))
         links, sure_of_links = _links(
             chances["link"], meanings, _new_subjects(words, meanings, chances)
         )
         spans = list(itertools.pairwise([*links, len(words)]))
-        verdicts = network.of_steps(network.pooled(states, [(0, *span) for span in spans]))
-        actions, relations = verdicts.action.softmax(1), verdicts.relation.softmax(1)
+        inside = np.array([[start <= at < end for at in range(len(words))] for start, end in spans])
+        _, actions, _, relations = self.network.run("judge", states, inside)
+        actions, relations = softmax(actions), softmax(relations)
         # ALFRED's "put" is our "move", said of things that the scene has no label for.
         actions[:, Action.MOVE] += actions[:, Action.PUT]
         actions[:, Action.PUT] = 0
@@ -81,12 +82,12 @@ class Reader:
         return tuple(_in_order(steps))
 
 
-def _pool_sides(relations: torch.Tensor) -> None:
+def _pool_sides(relations: np.ndarray) -> None:
     """The corpus's "next to" always had a side, so its chance is spread over left and right."""
     sides = [Relation.LEFT, Relation.RIGHT, Relation.BESIDE]
     for relation in relations:
         if relation[sides].min() > _SPREAD:
-            relation[sides] = relation.new_tensor([0, 0, float(relation[sides].sum())])
+            relation[sides] = 0, 0, relation[sides].sum()
 
 
 def _new_subjects(

@@ -11,7 +11,7 @@ import numpy as np
 from ros_blocks.world.failure import Cause
 from ros_blocks.world.footprint import Footprints, axes_of
 from ros_blocks.world.plan import GraspPlan, Move, Refusal
-from ros_blocks.world.pose import QUARTER_TURN, cube_yaw
+from ros_blocks.world.pose import QUARTER_TURN, Pose, cube_yaw
 from ros_blocks.world.robot import HAND_ROOM, Robot, along
 from ros_blocks.world.scene import Block, Obstacle, Scene
 
@@ -46,7 +46,11 @@ def _grasp(
     """The tool's yaw at both ends."""
     check_fits(block, robot)
     # With a reach, the output frame is the robot's, and the wrist rests along its x axis.
-    x, y, _ = scene.table.rotation.inv().apply([1, 0, 0]) if robot.reach else (1, 0, 0)
+    x, y, _ = (
+        Pose(orientation=scene.table.orientation).inverse().apply([1, 0, 0])
+        if robot.reach
+        else (1, 0, 0)
+    )
     rest = math.atan2(y, x)
     first = rest + cube_yaw(move.start_yaw - rest)
     # Unless a turn was asked for, a cube may as well arrive a quarter turn further round.
@@ -111,6 +115,8 @@ def heights(
 
     carry = above([thing for thing, near in zip(things, passed, strict=True) if near])
     travel = above(things)
+    if not robot.keep_out and not robot.reach:
+        return carry, max(carry, travel)
     for height in carry + np.arange(0, 0.5, 0.02):
         path = along(move.start, (*move.start[:2], height), (*move.to[:2], height), move.to)
         ends = [(*end[:2], max(height, travel)) for end in (move.start, move.to)]

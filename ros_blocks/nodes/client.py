@@ -19,6 +19,7 @@ from ros_blocks import msg
 from ros_blocks.action import FollowInstruction
 from ros_blocks.execution.commands import Feedback
 from ros_blocks.io.settings import NAMESPACE
+from ros_blocks.language.stopping import is_a_bare_stop
 from ros_blocks.motion.waypoints import Route
 from ros_blocks.nodes import messages
 from ros_blocks.nodes.base import EVERY_ONE, LATCHED
@@ -51,7 +52,9 @@ class Client:
         self._context = rclpy.Context()
         rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
         name = f"client_{os.getpid()}_{uuid.uuid4().hex[:6]}"
-        self._node = rclpy.create_node(name, namespace=namespace, context=self._context)
+        # The less there is to discover, the sooner a stop is out.
+        bare = {"enable_rosout": False, "start_parameter_services": False}
+        self._node = rclpy.create_node(name, namespace=namespace, context=self._context, **bare)
         self._listeners: list[list[msg.Plan]] = []
         self._scene: msg.Scene | None = None
         self._following: list[Any] = []
@@ -94,26 +97,32 @@ class Client:
 
     def say(self, instruction: str) -> tuple[Plan, list[Route]]:
         """Publishes on `instruction`. Returns the answer and each move's waypoints at once."""
-        self.connect()
+        text = _as_sent(instruction)
         heard: list[msg.Plan] = []
+
+        def is_answered() -> bool:
+            return any(plan.instruction == text for plan in heard)
+
         self._listeners.append(heard)
         try:
-            self._instructions.publish(String(data=_as_sent(instruction)))
-            self._expect(lambda: any(p.instruction == _as_sent(instruction) for p in heard))
+            # A stop cannot wait for the link to settle. If its answer is lost, it is said again.
+            if not self._connected and is_a_bare_stop(text):
+                self._find(self._instructions.get_subscription_count)
+                self._instructions.publish(String(data=text))
+                self._wait(is_answered, _SETTLE)
+            if not is_answered():
+                self.connect()
+                self._instructions.publish(String(data=text))
+                self._expect(is_answered)
         finally:
             self._listeners = [other for other in self._listeners if other is not heard]
-        answer = next(plan for plan in heard if plan.instruction == _as_sent(instruction))
+        answer = next(plan for plan in heard if plan.instruction == text)
         return messages.plan_of(answer), [messages.route_in(move) for move in answer.moves]
 
     def connect(self) -> None:
         """Waits for the planner. The other calls do so themselves."""
         if not self._connected:
-            if not self._wait(self._finds_planner):
-                raise InputError(
-                    f"no planner listens on {self._instructions.topic_name} after "
-                    f"{self._timeout:g} s; start it with `ros-blocks up`, or check the namespace "
-                    "and ROS_DOMAIN_ID"
-                )
+            self._find(self._finds_planner)
             time.sleep(_SETTLE)
         self._connected = True
 
@@ -159,6 +168,13 @@ class Client:
         if not plan.status or plan.message == PLANNER_DOWN:
             return Plan(Status.FAILED, PLANNER_DOWN, text)
         return messages.plan_of(plan)
+
+    def _find(self, found: Callable[[], object]) -> None:
+        if not self._wait(found):
+            raise InputError(
+                f"no planner listens on {self._instructions.topic_name} after {self._timeout:g} s; "
+                "start it with `ros-blocks up`, or check the namespace and ROS_DOMAIN_ID"
+            )
 
     def _finds_planner(self) -> bool:
         return bool(self._action.server_is_ready() and self._node.count_publishers("plan"))

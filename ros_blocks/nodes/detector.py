@@ -5,8 +5,6 @@ from __future__ import annotations
 import os
 import threading
 
-import torch
-
 from ros_blocks import msg
 from ros_blocks.inference.detector import Detector
 from ros_blocks.io.point_fields import seconds_of
@@ -26,7 +24,6 @@ class DetectorNode(ManagedNode):
     def set_up(self) -> None:
         if not self.settings.detector:
             raise InputError("the detector node needs the detector setting")
-        torch.set_num_threads(1)
         self._watch = ObjectWatch(Detector(self.settings))
         self._objects = self.create_publisher(msg.Scene, "objects", LATCHED)
         self._camera = NewestCloud(self)

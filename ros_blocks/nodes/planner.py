@@ -8,7 +8,6 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
-import torch
 from geometry_msgs.msg import PoseArray, PoseStamped
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -56,9 +55,6 @@ class PlannerNode(ManagedNode):
         super().__init__("planner")
 
     def set_up(self) -> None:
-        # The networks are small, and a second thread would only wait for the core that perception
-        # has.
-        torch.set_num_threads(1)
         planner = self._planner = Planner(self.settings)
         _warm_up(planner)
         self._follower = Follower(planner, self, self._sequencer())
@@ -294,10 +290,10 @@ class PlannerNode(ManagedNode):
 
 
 def _warm_up(planner: Planner) -> None:
-    """torch's first pass is many times slower than the rest."""
+    """Each network is opened when it is first needed, and no order is to wait for that."""
     blocks = Block(1, "red", 0.04, (0, 0, 0.02)), Block(2, "blue", 0.04, (0.1, 0, 0.02))
-    for instruction in ("Put crimson on blue.", "Put red slightly left of blue."):
-        planner.plan(Scene(blocks), instruction)
+    for instruction in ("Put crimson on blue.", "Put the left one a bit behind the other."):
+        planner.plan(Scene(blocks), instruction, force=True)
 
 
 if __name__ == "__main__":

@@ -9,14 +9,12 @@ from ros_blocks.grounding import geometric, learned
 from ros_blocks.grounding.asking import Ambiguity
 from ros_blocks.grounding.grounder import Context, Grounder, Grounding
 from ros_blocks.grounding.guessing import guessed_parts
-from ros_blocks.grounding.operation_basis import PlacementModel
+from ros_blocks.grounding.operation_basis import OperationBasis
 from ros_blocks.grounding.placer import Parts, Placer
 from ros_blocks.grounding.referents import referents_of
 from ros_blocks.grounding.resolver import Resolver
 from ros_blocks.grounding.selector import ObjectSelector, spoken_names
-from ros_blocks.inference.networks.names import NameEmbedding
-from ros_blocks.inference.networks.understanding import Understanding
-from ros_blocks.inference.weights import choose_device, load_weights, weights_file
+from ros_blocks.inference.devices import Device
 from ros_blocks.io.settings import Settings
 from ros_blocks.language import orders
 from ros_blocks.language.labels import Role
@@ -25,7 +23,7 @@ from ros_blocks.language.reader import Reader
 from ros_blocks.language.words import split_words
 from ros_blocks.pipeline.describing import describe_moves
 from ros_blocks.planning.builder import PlanBuilder
-from ros_blocks.research.paper.model import PaperModel
+from ros_blocks.research.paper.model import PaperPlacer
 from ros_blocks.world.plan import Move, Plan, Refusal, Status
 from ros_blocks.world.scene import Scene
 from ros_blocks.world.stand_ins import everything_in
@@ -47,19 +45,16 @@ class Planner:
 
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings = settings or Settings()
-        self.device = device = choose_device(settings.device)
-        kind = PaperModel if settings.placement == "paper" else PlacementModel
-        placement, nameless, understanding, names = (
-            weights_file(name, settings.models)
-            for name in (settings.placement_file, "nameless", "understanding", "names")
-        )
-        self.model: Placer = load_weights(placement, kind, device)
-        self._nameless = load_weights(nameless, PlacementModel, device)
-        base = settings.language_base
-        self.reader = Reader(load_weights(understanding, Understanding, device, base))
-        self.selector = ObjectSelector(load_weights(names, NameEmbedding, device, base))
-        self.places = set(getattr(self.model, "places", ()))
+        kind = PaperPlacer if settings.placement == "paper" else OperationBasis
+        self.model: Placer = kind(settings.placement_file, settings)
+        self._nameless = OperationBasis("nameless", settings)
+        self.reader, self.selector = Reader(settings), ObjectSelector(settings)
+        self.places = set(self.model.places)
         """Names that the placement model was tuned to take for places, and not for blocks."""
+
+    @property
+    def device(self) -> Device:
+        return self.reader.network.device
 
     def plan(self, scene: Scene | None, instruction: str, *, force: bool = False) -> Plan:
         """Always answers; a refusal is a Plan too.

@@ -77,14 +77,14 @@ def settle(
     ]
     footprints = Footprints.of(in_the_way)
     nudged = np.array(wanted.position[:2]) + _NUDGES * wanted.size
-    # One of the smallest corrections nearly always does, so those are tried by themselves.
-    batches = [nudged[:1]] if exact else np.split(nudged, [160])
+    # No correction, or one of the smallest, nearly always does, so those are tried by themselves.
+    batches = [nudged[:1]] if exact else [nudged[:1], nudged[1:160], nudged[160:]]
     yaws = [wanted.yaw] if exact or fixed_yaw else _yaws_to_try(wanted, others)
     for yaw, places in itertools.product(yaws, batches):
         inside = _on_table(scene, places, wanted.size, yaw)
         free = (footprints.gaps(places, wanted.size, yaw) >= clearance - 1e-9).all(1)
         allowed = places[inside & free]
-        for some in np.array_split(allowed, len(allowed) // 64 + 1):
+        for some in (allowed[start : start + 16] for start in range(0, len(allowed), 16)):
             held = some[_balanced(some, wanted.size, yaw, supports)] if supports else some
             if len(held):
                 return replace(

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from ros_blocks.inference.weights import save_weights
+from ros_blocks.inference.torch_runtime import save_weights
 from ros_blocks.io.files import write_whole
 from ros_blocks.training.recipe import Run
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ros_blocks.inference.networks.placement.batch import Question
+from ros_blocks.inference.questions import Question
 from ros_blocks.world.pose import Vector
 from ros_blocks.world.scene import Block, Scene
 

@@ -23,11 +23,11 @@ from ros_blocks.training.optimiser import Optimiser
 from ros_blocks.world.errors import InputError
 
 Item = TypeVar("Item")
-Network = TypeVar("Network", bound=nn.Module)
+Trained = TypeVar("Trained", bound=nn.Module)
 
 
 @dataclass(frozen=True)
-class Trainer(Generic[Network, Item]):
+class Trainer(Generic[Trained, Item]):
     """What a network is to learn, and for how long."""
 
     name: str
@@ -35,9 +35,9 @@ class Trainer(Generic[Network, Item]):
     learning_rate: float
     seed: int
     batches: Callable[[random.Random], Sequence[Sequence[Item]]]
-    loss: Callable[[Network, Sequence[Item], float], Tensor]
+    loss: Callable[[Trained, Sequence[Item], float], Tensor]
     """Is also given the share of the run that is done."""
-    score: Callable[[Network], str]
+    score: Callable[[Trained], str]
     fingerprint: str
     """Differs between runs that must not share a checkpoint."""
     plain_adam: bool = False
@@ -57,12 +57,14 @@ def batches_by_length(
     return batches
 
 
-def fit(network: Network, trainer: Trainer[Network, Item], checkpoint: Path) -> Network:
+def fit(network: Trained, trainer: Trainer[Trained, Item], checkpoint: Path) -> Trained:
     """Trains `network`, from `checkpoint` if there is one.
 
     Returns a running mean of its weights.
     """
     averaged = copy.deepcopy(network).eval().requires_grad_(False)
+    # Gradients that have all but died would otherwise slow a CPU down many times.
+    torch.set_flush_denormal(True)
     optimiser = Optimiser(network, trainer.plain_adam)
     state = _State(network, averaged, optimiser, trainer.fingerprint)
     first_epoch = state.load(checkpoint) if checkpoint.exists() else 0

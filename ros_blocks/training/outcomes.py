@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy
 
-from ros_blocks.grounding.placer import Calibration
+from ros_blocks.inference.networks.calibration import Calibration
 from ros_blocks.training.examples import Sample
 from ros_blocks.training.loop import batches_by_length
 

@@ -14,10 +14,9 @@ from torch import Tensor
 from torch.distributions import Categorical
 from torch.nn.functional import cross_entropy
 
-from ros_blocks.inference.networks.placement.batch import UNLINKED
-from ros_blocks.research.paper.grid import numbered
-from ros_blocks.research.paper.model import PaperModel, chances_of
-from ros_blocks.research.paper.network import OPERATIONS, PaperNetwork, Reading
+from ros_blocks.inference.questions import UNLINKED
+from ros_blocks.research.paper.grid import OPERATIONS, numbered
+from ros_blocks.research.paper.network import PaperModel, PaperNetwork, Reading, chances_of
 from ros_blocks.training.cards import publish
 from ros_blocks.training.corpus import Corpus, vocabulary_of
 from ros_blocks.training.examples import Sample
@@ -35,7 +34,7 @@ _HINTED = 0.6
 _ATTENTION_FLOOR = 0.01
 
 
-def train_paper(corpus: Corpus, run: Run, device: torch.device) -> str:
+def train_paper(corpus: Corpus, run: Run, device: str) -> str:
     """The flat variant if the corpus is v1 alone. Returns the scores on dev."""
     human = [sample_of(*pair) for pair in corpus.train]
     dev = {v: [_numbered(sample_of(*pair)) for pair in pairs] for v, pairs in corpus.dev.items()}

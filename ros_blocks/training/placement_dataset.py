@@ -13,8 +13,9 @@ from torch.nn.functional import cross_entropy
 
 from ros_blocks.grounding.placer import Parts
 from ros_blocks.inference.networks.placement import geometry
-from ros_blocks.inference.networks.placement.batch import Batch, Units, ask
+from ros_blocks.inference.networks.placement.batch import Batch
 from ros_blocks.inference.networks.placement.network import OperationBasisNetwork
+from ros_blocks.inference.questions import Units, ask
 from ros_blocks.training import building, generated
 from ros_blocks.training.examples import Example, Name, Sample, Sentence
 

@@ -11,11 +11,13 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from ros_blocks.grounding.operation_basis import PlacementModel
-from ros_blocks.inference.networks.placement.batch import BLOCK_WORD, Batch
+from ros_blocks.inference.networks.placement.batch import Batch
 from ros_blocks.inference.networks.placement.ensemble import answer
+from ros_blocks.inference.networks.placement.model import PlacementModel
 from ros_blocks.inference.networks.placement.network import OperationBasisNetwork
-from ros_blocks.inference.weights import arguments_in, load_weights
+from ros_blocks.inference.questions import BLOCK_WORD
+from ros_blocks.inference.torch_runtime import load_weights
+from ros_blocks.inference.weights import arguments_in
 from ros_blocks.training.cards import publish
 from ros_blocks.training.corpus import Corpus, vocabulary_of
 from ros_blocks.training.examples import Sample
@@ -34,7 +36,7 @@ from ros_blocks.training.variation import varied
 _FEWEST_OWN = 256
 
 
-def train_placement(corpus: Corpus, run: Run, device: torch.device) -> str:
+def train_placement(corpus: Corpus, run: Run, device: str) -> str:
     """Returns the scores on dev."""
     human = [sample_of(*pair) for pair in corpus.train]
     flat = [sample for sample in human if sample.question.flat]
@@ -62,7 +64,7 @@ def train_ensemble(
     samples: Callable[[random.Random], list[Sample]],
     dev: Mapping[str, Sequence[Sample]],
     run: Run,
-    device: torch.device,
+    device: str,
 ) -> str:
     """Trains new networks on each epoch's `samples`, and calibrates and scores them on `dev`."""
 
@@ -90,7 +92,7 @@ def tune_placement(
     corpus: Corpus | None,
     start: Path,
     run: Run,
-    device: torch.device,
+    device: str,
 ) -> str:
     """Goes on from the weights in `start`. Returns the scores on `own`."""
     human = [sample_of(*pair) for pair in corpus.train] if corpus else []
@@ -152,7 +154,7 @@ def _outcomes(networks: Sequence[OperationBasisNetwork], samples: Sequence[Sampl
 def _answer(
     networks: Sequence[OperationBasisNetwork], samples: Sequence[Sample]
 ) -> tuple[Tensor, Tensor, Tensor]:
-    answers = answer(
+    answers, _, _ = answer(
         networks, Batch.of([sample.question for sample in samples], networks[0].device)
     )
     return answers.source, answers.position, answers.chances

@@ -13,8 +13,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ros_blocks.inference.networks.placement.batch import BLOCK_WORD, UNLINKED
-from ros_blocks.inference.networks.words import UNKNOWN
+from ros_blocks.inference.questions import BLOCK_WORD, UNLINKED
+from ros_blocks.inference.tokens import UNKNOWN
 from ros_blocks.training.examples import Sample
 
 

@@ -10,3 +10,8 @@ class InputError(ValueError):
 
 class PerceptionError(InputError):
     """A cloud gives no Scene: it is empty, say, or shows no table."""
+
+
+def first_line(error: BaseException) -> str:
+    """Of a library's error, for a message of ours."""
+    return str(error).strip().partition("\n")[0][:160]

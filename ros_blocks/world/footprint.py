@@ -10,11 +10,13 @@ from numpy.typing import ArrayLike
 
 from ros_blocks.world.scene import Block, Obstacle
 
+# cos(yaw + these) is the cosine and the sine, and then minus the sine and the cosine.
+_QUARTERS = np.array([[0, -np.pi / 2], [np.pi / 2, 0]])
+
 
 def axes_of(yaw: ArrayLike) -> np.ndarray:
     """(..., 2, 2), whose rows are the x and y axes after turning by `yaw`."""
-    cos, sin = np.cos(yaw), np.sin(yaw)
-    return np.stack([np.stack([cos, sin], -1), np.stack([-sin, cos], -1)], -2)
+    return np.cos(np.asarray(yaw)[..., None, None] + _QUARTERS)
 
 
 def corners_of(centre: Sequence[float], size: float, yaw: float) -> np.ndarray:
@@ -58,7 +60,9 @@ class Footprints:
         `size` is its extent along its own x and y, or one number for a square.
         This is the widest gap along any of their four axes, which never overstates the distance.
         """
-        own, half = axes_of(yaw), np.broadcast_to(size, 2) / 2
+        if not len(self.centres):
+            return np.zeros((len(np.asarray(centres)), 0))
+        own, half = axes_of(yaw), np.multiply(size, (0.5, 0.5))
         offsets = np.asarray(centres)[:, None, :2] - self.centres
         alignment = np.abs(self.axes @ own.T)
         along_own = np.abs(offsets @ own.T) - half - (alignment * self.halves[..., None]).sum(1)

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial.transform import Rotation
 
 from ros_blocks.world import values
 from ros_blocks.world.errors import InputError
 
+if TYPE_CHECKING:
+    from scipy.spatial.transform import Rotation
+
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]
 QUARTER_TURN = math.pi / 2
+_AXES = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
 
 
 def vector(coordinates: Any) -> Vector:
@@ -68,23 +71,27 @@ class Pose:
 
     @property
     def rotation(self) -> Rotation:
+        # Imported late, since SciPy would be half of the start of a command that only plans.
+        from scipy.spatial.transform import Rotation
+
         return Rotation.from_quat(self.orientation)
 
     def apply(self, points: ArrayLike) -> np.ndarray:
         """Points of this frame, in the parent frame."""
-        return np.asarray(points) @ self.rotation.as_matrix().T + self.position
+        return np.asarray(points) @ np.array([self._turned(axis) for axis in _AXES]) + self.position
 
     def inverse(self) -> Pose:
-        back = self.rotation.inv()
-        return Pose.from_rotation(-back.apply(self.position), back)
+        x, y, z, w = self.orientation
+        return Pose(orientation=(-x, -y, -z, w)) @ Pose(vector(np.negative(self.position)))
 
     def __matmul__(self, child: Pose) -> Pose:
         # In plain floats, since a Plan composes dozens of poses and SciPy takes ten times as long.
-        own = _unit(self.orientation)
-        inverse = -own[0], -own[1], -own[2], own[3]
-        turned = _product(_product(own, (*child.position, 0.0)), inverse)
-        position = (a + b for a, b in zip(self.position, turned, strict=False))
-        return Pose(vector(position), _unit(_product(own, child.orientation)))
+        position = (a + b for a, b in zip(self.position, self._turned(child.position), strict=True))
+        return Pose(vector(position), _unit(_product(self.orientation, child.orientation)))
+
+    def _turned(self, point: Vector) -> Vector:
+        x, y, z, w = own = _unit(self.orientation)
+        return _product(_product(own, (*point, 0.0)), (-x, -y, -z, w))[:3]
 
     def to_json(self) -> dict[str, Any]:
         return {"position": rounded(self.position), "orientation": rounded(self.orientation)}

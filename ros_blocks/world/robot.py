@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,6 +42,8 @@ class Robot:
 def along(*corners: ArrayLike, step: float = 0.01) -> np.ndarray:
     """Points on the straight lines from each corner to the next."""
     places = np.array(corners, float)
-    counts = np.linalg.norm(np.diff(places, axis=0), axis=1) // step + 2
-    legs = zip(places, places[1:], counts.clip(max=1000), strict=False)
-    return np.vstack([np.linspace(start, end, int(count)) for start, end, count in legs])
+    legs = []
+    for start, way in zip(places, places[1:] - places[:-1], strict=False):
+        count = min(int(math.hypot(*way) / step) + 1, 1000)
+        legs.append(start + np.arange(count + 1)[:, None] * (way / count))
+    return np.concatenate(legs)

@@ -1,6 +1,9 @@
 import json
+import signal
 import subprocess
 import sys
+import time
+from subprocess import PIPE
 
 import cv2
 import numpy as np
@@ -97,10 +100,23 @@ def test_explain_finds_the_phrases_that_choose_an_operation(tmp_path, command, m
     assert any("left" in phrase for phrase in left["phrases"])
 
 
-def test_perceive_and_the_messages_need_neither_torch_nor_open3d(scene):
+def test_ctrl_c_at_any_moment_of_the_start_leaves_no_traceback(scene):
+    # Python's own start cannot be guarded, so the time counts from when ours begins.
+    program = "from ros_blocks.cli.main import main; print(flush=True); exit(main())"
+    for seconds in (0.01, 0.05, 0.1, 0.2, 0.3):
+        command = [sys.executable, "-c", program, "plan", "--batch", "/dev/stdin"]
+        child = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE)
+        child.stdout.readline()
+        time.sleep(seconds)
+        child.send_signal(signal.SIGINT)
+        assert (child.wait(), child.communicate()[1]) == (130, b"")
+
+
+def test_planning_on_a_cpu_and_the_nodes_need_neither_torch_nor_open3d(scene, planner):
     program = (
         "import sys, ros_blocks.msg; from ros_blocks.cli.main import main; "
-        "import ros_blocks.nodes.perception; main(['perceive', sys.argv[1]]); "
+        "from ros_blocks.nodes import arm, perception, planner; "
+        "main(['plan', sys.argv[1], 'Put crimson by blue.', '--device', 'cpu', '--force']); "
         "sys.exit(bool({'torch', 'open3d'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", program, scene], check=False).returncode == 0

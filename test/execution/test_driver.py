@@ -70,7 +70,7 @@ def test_it_holds_still_with_the_gripper_as_it_is(cause):
 
 
 @pytest.mark.parametrize(
-    "order",
+    "command",
     [
         replace(ORDER, frame_id="camera"),
         replace(ORDER, waypoints=route_of(replace(MOVE, to=(2, 0, 0)), Pose(), (0, 0, 0))),

@@ -102,6 +102,11 @@ class Bench(RuleBasedStateMachine):
         made = 2 if self.commands[-1].block == GREEN.id else 4 if hidden else 1
         self.show(TABLES[made], still=True)
 
+    @precondition(lambda self: self.executor.state is State.CONFIRMED)
+    @rule(status=st.sampled_from(REPORTS))
+    def report_late(self, status):
+        self.report(status, age=1)
+
     @rule(seconds=st.sampled_from([0.1, 0.1, 6, 61, -10]))
     def wait(self, seconds):
         self.now += seconds

@@ -1,48 +1,75 @@
-import json
+"""ONNX Runtime and torch give the same answers. Without a GPU, torch runs on the CPU here."""
+
 import math
+from pathlib import Path
 
 import pytest
-import safetensors.torch
 import torch
 from tables import SIZE, TABLE, cube, scene_of
 from torch.overrides import TorchFunctionMode
 
-from ros_blocks import InputError, Planner, Settings
-from ros_blocks.inference.networks.placement.batch import Batch, ask
-from ros_blocks.inference.networks.placement.ensemble import answer
-from ros_blocks.inference.tracing import Traced
-from ros_blocks.inference.weights import SHIPPED, arguments_in, choose_device
+from ros_blocks import Planner, Settings
+from ros_blocks.evaluation.instructions import read_cases
+from ros_blocks.inference import runtime
+from ros_blocks.inference.networks.understanding import Understanding
 
-MODELS = [("default", False), ("paper", False), ("paper", True)]
-
-
-@pytest.mark.parametrize("flat", [False, True])
-@pytest.mark.parametrize("blocks", [3, 4, 5, 6, 13, 20])
-@pytest.mark.parametrize(
-    "text", ["Red by blue.", "Put red a bit more than two spaces behind blue, near green."]
-)
-def test_members_traced_in_lockstep_answer_as_they_do_one_by_one(planner, flat, blocks, text):
-    crowd = [
-        cube("white", 0.15 + 0.06 * (k % 3), 0.047 * (k // 3) - 0.2) for k in range(blocks - 3)
-    ]
-    scene = scene_of(cube("red", -0.1, 0.1), cube("blue", 0, 0), cube("green", 0.03, -0.13), *crowd)
-    parts = planner.linked(scene, text)
-    placement = planner.model.place(parts, scene, flat)
-    assert planner.model.ensemble.traced.is_traced
-    apart = answer(planner.model.networks, Batch.of([ask(parts, scene, flat)], planner.device))
-    assert placement.position == pytest.approx(SIZE * apart.position[0].numpy(), abs=1e-5)
-    confidence = planner.model.calibration(apart.chances).item()
-    assert placement.confidence == pytest.approx(confidence, abs=1e-4)
+DEV = Path(__file__).parents[2] / "benchmarks" / "wordings" / "dev.jsonl"
+MODELS = [("learned", False), ("paper", False), ("paper", True)]
+NEEDS_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 
 
-def test_a_trace_that_takes_a_size_for_a_constant_is_not_used():
-    class Mean(torch.nn.Module):
-        def forward(self, values):
-            return (values.sum() / len(values),)
+def in_torch(device="cpu:0", **settings):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(runtime, "choose_device", lambda _: runtime.Device(device))
+        return Planner(Settings(**settings))
 
-    mean = Traced(Mean(), [torch.ones(2)], [torch.ones(3)])
-    assert not mean.is_traced
-    assert mean(torch.ones(5)) == (1,)
+
+@pytest.fixture(scope="module", params=["cpu:0", pytest.param("cuda", marks=NEEDS_CUDA)])
+def device(request):
+    return request.param
+
+
+def test_both_choose_the_same_block_and_place_for_the_dev_orders(planner, device):
+    other, differing = in_torch(device), []
+    cases = list(read_cases(DEV))[::3]
+    for case in cases:
+        plans = [one.plan(case.scene, case.instruction) for one in (planner, other)]
+        if plans[0].status != plans[1].status:
+            differing.append(case.instruction)
+            continue
+        for ours, theirs in zip(plans[0].moves, plans[1].moves, strict=True):
+            assert ours.block == theirs.block
+            assert math.dist(ours.to, theirs.to) < 2e-4
+    # Rounding to 8 bits may tip a doubtful order into a refusal, or out of one.
+    assert len(differing) <= 1 < len(cases)
+
+
+@pytest.mark.parametrize(("placement", "flat"), MODELS)
+def test_each_placement_model_answers_alike_at_any_size(placement, flat, device):
+    settings = {"placement": placement, "flat": flat}
+    exported, other = Planner(Settings(device="cpu", **settings)), in_torch(device, **settings)
+    for count in (0, 1, 2, 10, 17):
+        crowd = [cube("white", 0.15 + 0.06 * (k % 3), 0.047 * (k // 3) - 0.2) for k in range(count)]
+        scene = scene_of(*TABLE.blocks, *crowd)
+        for text in "Red by blue.", "Put red a bit more than two spaces behind blue, near green.":
+            parts = exported.linked(scene, text)
+            ours, theirs = (one.model.place(parts, scene, flat) for one in (exported, other))
+            assert ours.block == theirs.block
+            assert math.dist(ours.position, theirs.position) < SIZE / 100
+            assert ours.confidence == pytest.approx(theirs.confidence, abs=2e-3)
+    ours, theirs = (one.model.apply_operations(TABLE, {1: 1}, {5: 1}) for one in (exported, other))
+    assert math.dist(ours, theirs) < SIZE / 100
+
+
+def test_a_gpu_that_fills_up_gives_way_to_the_cpu(monkeypatch, planner):
+    def full(*_):
+        raise torch.cuda.OutOfMemoryError
+
+    on_gpu = in_torch()
+    monkeypatch.setattr(Understanding, "read", full)
+    with pytest.warns(UserWarning, match="out of memory"):
+        assert on_gpu.plan(TABLE, "Put red on blue.") == planner.plan(TABLE, "Put red on blue.")
+    assert on_gpu.device == "cpu"
 
 
 class StrayTensors(TorchFunctionMode):
@@ -70,52 +97,11 @@ def test_the_check_for_stray_tensors_finds_one():
 
 @pytest.mark.parametrize(("placement", "flat"), MODELS)
 def test_every_tensor_is_made_on_the_chosen_device(placement, flat):
-    planner = Planner(Settings(device="cpu", placement=placement, flat=flat))
+    planner = in_torch(placement=placement, flat=flat)
     with StrayTensors() as stray:
-        planner.plan(TABLE, "Put the red block left of the blue block.")
+        planner.plan(TABLE, "Put the crimson block left of the blue block.")
         planner.model.apply_operations(TABLE, {1: 1}, {0: 1})
     assert stray.calls == []
     # A tensor that is neither parameter nor buffer would stay behind when the model moves.
-    for module in planner.model.modules():
+    for module in planner.model.network._runtime.module.modules():
         assert not any(isinstance(value, torch.Tensor) for value in vars(module).values())
-
-
-@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")
-def test_cuda_without_a_gpu_is_an_error():
-    assert choose_device("auto").type == "cpu"
-    with pytest.raises(InputError, match="device is cuda, but"):
-        Planner(Settings(device="cuda"))
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
-@pytest.mark.parametrize(("placement", "flat"), MODELS)
-def test_cuda_agrees_with_the_cpu(placement, flat):
-    planners = (
-        Planner(Settings(device=d, placement=placement, flat=flat)) for d in ("cpu", "cuda")
-    )
-    one, other = (p.plan(TABLE, "Put red left of blue.", force=True).moves[0] for p in planners)
-    assert one.to == pytest.approx(other.to, abs=5e-4)
-
-
-@pytest.mark.parametrize("cause", ["damaged", "not finite", "upgrade", "not this kind"])
-def test_a_bad_model_file_is_named(tmp_path, cause):
-    shipped, path = SHIPPED / "placement.safetensors", tmp_path / "placement.safetensors"
-    if cause == "damaged":
-        path.write_bytes(shipped.read_bytes()[:100_000])
-    elif cause == "not this kind":
-        path.write_bytes((SHIPPED / "names.safetensors").read_bytes())
-    else:
-        tensors = safetensors.torch.load_file(shipped)
-        tensors["calibration.bias"] = torch.tensor(math.nan)
-        header = {"format": 1 + (cause == "upgrade"), "arguments": arguments_in(shipped)}
-        safetensors.torch.save_file(tensors, path, {"ros_blocks": json.dumps(header)})
-    with pytest.raises(InputError, match=cause):
-        Planner(Settings(device="cpu", models=str(tmp_path)))
-
-
-def test_shipped_weights_have_cards_and_fit_in_30_megabytes():
-    files = list(SHIPPED.glob("*.safetensors"))
-    assert 0 < sum(file.stat().st_size for file in files) < 30e6
-    for file in files:
-        card = file.with_suffix(".md").read_text()
-        assert all(f"| {row} |" in card for row in ("Command", "Data", "Seed", "Scores"))

@@ -167,16 +167,18 @@ def test_replay_plays_a_bag_to_the_live_stack(user, tmp_path):
     assert (player.returncode, user.heard["plan"][-1].status) == (0, "not_found")
 
 
+# "cpu:0" is torch's way to run, as a GPU's is.
 FULL_GPU = """
 import torch
-from ros_blocks.language.reader import Reader
-read, told = Reader.read, []
-def once(self, words, labels):
-    if "please" in words and not told:
-        told.append(words)
+from ros_blocks.inference import runtime
+from ros_blocks.inference.networks.understanding import Understanding
+runtime.choose_device = lambda _: runtime.Device("cpu:0")
+read = Understanding.read
+def until_full(self, hints, *spelt):
+    if hints.shape[1] == 6 and not torch.jit.is_tracing():
         raise torch.cuda.OutOfMemoryError
-    return read(self, words, labels)
-Reader.read = once
+    return read(self, hints, *spelt)
+Understanding.read = until_full
 """
 
 

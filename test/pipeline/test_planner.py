@@ -5,7 +5,6 @@ import random
 from dataclasses import replace
 
 import pytest
-import torch
 from tables import SIZE, TABLE, cube, scene_of
 
 from ros_blocks import Planner, Settings
@@ -118,17 +117,6 @@ def test_a_place_that_is_taken_is_never_swapped_for_another(planner, side, x, y,
     for order in ("Put red {} blue.", "Could you set the red cube down {} the blue one?"):
         plan = planner.plan(scene, order.format(side))
         assert plan.status.value == "infeasible", plan.message
-
-
-def test_a_gpu_that_fills_up_gives_way_to_the_cpu(monkeypatch):
-    planner = Planner(Settings(device="cpu"))
-
-    def full(*_):
-        raise torch.cuda.OutOfMemoryError
-
-    monkeypatch.setattr(planner.reader, "read", full)
-    with pytest.warns(UserWarning, match="out of memory"):
-        assert planner.plan(TABLE, "Put red on blue.").ok
 
 
 def test_a_bare_between_is_the_middle(planner):

@@ -15,9 +15,10 @@ import torch
 from tables import TABLE
 
 from ros_blocks import InputError, Planner, Settings
-from ros_blocks.grounding.operation_basis import PlacementModel
-from ros_blocks.inference.networks.encoder import DEFAULT_BASE
-from ros_blocks.inference.weights import SHIPPED, arguments_in, save_weights
+from ros_blocks.inference.hub import DEFAULT_BASE
+from ros_blocks.inference.networks.placement.model import PlacementModel
+from ros_blocks.inference.torch_runtime import load_weights, save_weights
+from ros_blocks.inference.weights import SHIPPED, arguments_in
 from ros_blocks.training import download, loop
 from ros_blocks.training.blocks_data import LOGOS, read_examples
 
@@ -157,7 +158,8 @@ def test_tuning_teaches_a_place_of_the_users_own(tmp_path, command, planner):
     # One member of the shipped ensemble halves the time.
     arguments = arguments_in(SHIPPED / "placement.safetensors") | {"members": 1}
     single = PlacementModel(**arguments)
-    single.networks[0].load_state_dict(planner.model.networks[0].state_dict())
+    shipped = load_weights(SHIPPED / "placement.safetensors", PlacementModel, "cpu")
+    single.networks[0].load_state_dict(shipped.networks[0].state_dict())
     save_weights(tmp_path / "placement.safetensors", single, arguments)
     result = command(
         "train", "--examples", examples, "--models", tmp_path, "--out", tmp_path / "out"

@@ -2,20 +2,13 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Sequence
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 
 from ros_blocks.inference.hub import pretrained
-from ros_blocks.inference.networks.packing import pack_for_speed
-from ros_blocks.inference.tracing import Traced
+from ros_blocks.inference.tokens import Pieces
 from ros_blocks.world.errors import InputError
-
-DEFAULT_BASE = "sentence-transformers/all-MiniLM-L6-v2"
-_PIECES_A_WORD = 6
 
 
 class Base(nn.Module):
@@ -23,94 +16,37 @@ class Base(nn.Module):
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.model, self._tokenizer = pretrained(name, "language_base", _load)
+        self.model, tokenizer = pretrained(name, "language_base", _load)
         self.width: int = self.model.config.hidden_size
-        self._longest = getattr(self.model.config, "max_position_embeddings", 512) - 2
-        # Whatever the tokenizer puts before and after a text.
-        marked = self._tokenizer(["a"], is_split_into_words=True)
+        marked = tokenizer(["a"], is_split_into_words=True)
         ids, is_word = marked["input_ids"], [word is not None for word in marked.word_ids()]
         first = is_word.index(True)
-        self._opening, self._closing = ids[:first], ids[first + sum(is_word) :]
-        self._pieces: dict[str, list[int]] = {}
-        self._traced: Traced | None = None
+        self.pieces = Pieces(
+            tokenizer.backend_tokenizer.to_str(),
+            ids[:first],
+            ids[first + sum(is_word) :],
+            tokenizer.unk_token_id,
+            getattr(self.model.config, "max_position_embeddings", 512) - 2,
+        )
+
+    def forward(
+        self, ids: Tensor, owners: Tensor, places: Tensor, extra: Tensor | None = None
+    ) -> Tensor:
+        """(passages, words, width): the mean state of each word's pieces, and 0 on padding.
+
+        `places` counts the words from 0. `extra` is added to their embeddings.
+        """
+        belongs = (owners[:, None] == places[:, None]).float()
+        vectors = self.model.get_input_embeddings()(ids).float()
+        if extra is not None:
+            vectors = vectors + belongs.transpose(1, 2) @ extra
+        states = self.model(inputs_embeds=vectors, attention_mask=(owners > -2).long())[0]
+        return belongs @ states / belongs.sum(2, keepdim=True).clamp(min=1)
 
     @property
     def signature(self) -> float:
         """Tells one pretrained model from another."""
         return round(float(self.model.get_input_embeddings().weight[:256].detach().abs().mean()), 6)
-
-    def speed_up(self) -> None:
-        """For inference only: the weights must not change or move afterwards."""
-        pack_for_speed(self)
-        # Some other encoders take other branches for long passages, which a trace would miss.
-        if self.model.config.model_type == "bert":
-            words = self.model.get_input_embeddings().weight.detach()
-            self._traced = Traced(_OnePassage(self.model), [words[None, :7]], [words[None, 7:18]])
-
-    def is_a_word(self, word: str) -> bool:
-        """Whether it is common enough to be in the base's vocabulary."""
-        return len(self._pieces_of(word)) == 1
-
-    def length_of(self, words: Sequence[str]) -> int:
-        """In pieces, which is what takes time."""
-        return len(self._row(words)[0])
-
-    def words(self) -> list[str]:
-        """The plain words in its vocabulary."""
-        pieces = self._tokenizer.get_vocab()
-        return sorted(
-            word for word in pieces if word.isascii() and word.isalpha() and len(word) > 2
-        )
-
-    def forward(self, passages: Sequence[Sequence[str]], extra: Tensor | None = None) -> Tensor:
-        """(passages, words, width): the mean state of each word's pieces, and 0 on padding.
-
-        `extra`, of that same shape, is added to the words' embeddings.
-        """
-        rows = [self._row(words) for words in passages]
-        length = max(len(ids) for ids, _ in rows)
-        device = self.model.device
-        ids = torch.tensor([ids + [0] * (length - len(ids)) for ids, _ in rows], device=device)
-        owners = torch.tensor([own + [-2] * (length - len(own)) for _, own in rows], device=device)
-        places = torch.arange(max(map(len, passages)), device=device)
-        belongs = (owners[:, None] == places[:, None]).float()
-        vectors = self.model.get_input_embeddings()(ids)
-        if extra is not None:
-            vectors = vectors + belongs.mT @ extra
-        if self._traced and len(passages) == 1:
-            (states,) = self._traced(vectors)
-        else:
-            mask = None if len(passages) == 1 else (owners > -2).long()
-            states = self.model(inputs_embeds=vectors, attention_mask=mask).last_hidden_state
-        return belongs @ states / belongs.sum(2, keepdim=True).clamp(min=1)
-
-    def _row(self, words: Sequence[str]) -> tuple[list[int], list[int]]:
-        """Piece ids, and for each the place of its word, or -1."""
-        # A passage that is too long in pieces keeps every word, and fewer pieces of each.
-        for most in range(_PIECES_A_WORD, 0, -1):
-            pieces = [self._pieces_of(word)[:most] for word in words]
-            ids = [*self._opening, *(piece for some in pieces for piece in some), *self._closing]
-            if len(ids) <= self._longest:
-                break
-        owners = [place for place, some in enumerate(pieces) for _ in some]
-        return ids, [-1] * len(self._opening) + owners + [-1] * len(self._closing)
-
-    def _pieces_of(self, word: str) -> list[int]:
-        if word not in self._pieces:
-            if len(self._pieces) > 100_000:
-                self._pieces.clear()
-            pieces = self._tokenizer.encode(f" {word}", add_special_tokens=False)
-            self._pieces[word] = pieces or [self._tokenizer.unk_token_id]
-        return self._pieces[word]
-
-
-class _OnePassage(nn.Module):
-    def __init__(self, model: nn.Module) -> None:
-        super().__init__()
-        self.model = model
-
-    def forward(self, vectors: Tensor) -> tuple[Tensor]:
-        return (self.model(inputs_embeds=vectors).last_hidden_state,)
 
 
 class OnABase(nn.Module):
@@ -118,6 +54,10 @@ class OnABase(nn.Module):
 
     `signature` is that of the base that the weights were trained on.
     """
+
+    in_int8 = False
+    """Whether a CPU runs the base in 8 bits. A passage's states then depend a little on the others
+    in its batch, so this is for networks that read one at a time."""
 
     def __init__(self, base: str, signature: float | None) -> None:
         super().__init__()
@@ -148,21 +88,9 @@ class OnABase(nn.Module):
         return super().load_state_dict(frozen | dict(state_dict), strict, assign)
 
 
-def _load(transformers: Any, source: str, offline: bool) -> tuple[Any, Any]:
-    model = transformers.AutoModel.from_pretrained(
-        source, local_files_only=offline, use_safetensors=True
-    )
-    tokenizer = transformers.AutoTokenizer.from_pretrained(
-        source, local_files_only=offline, add_prefix_space=True
-    )
+def _load(transformers: Any, source: str, options: dict[str, Any]) -> tuple[Any, Any]:
+    model = transformers.AutoModel.from_pretrained(source, use_safetensors=True, **options)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(source, add_prefix_space=True, **options)
     if len(tokenizer) < 20:
         raise OSError("its tokenizer files are missing")
     return model.float().eval(), tokenizer
-
-
-if __name__ == "__main__":
-    try:
-        Base(DEFAULT_BASE)
-    except InputError as error:
-        # Set-up goes on, since perception needs no encoder.
-        print(f"ros_blocks: {error}", file=sys.stderr)

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ros_blocks.inference.networks.encoder import OnABase
+from ros_blocks.inference.networks.words import example_words, tensors
+from ros_blocks.inference.tokens import Passages
 
-SAME = 0.6
-"""Names at least this alike mean the same thing."""
 _HIDDEN = 384
 
 
@@ -26,9 +25,20 @@ class NameEmbedding(OnABase):
             nn.Linear(width, _HIDDEN), nn.GELU(), nn.Dropout(0.1), nn.Linear(_HIDDEN, width)
         )
 
+    def examples(self, size: int) -> dict[str, tuple[np.ndarray, ...]]:
+        names = [example_words(length) for length in range(1, size)]
+        return {"embed": (*self.base.pieces.arrays(names), np.arange(size - 1))}
+
+    def embed(self, *pieces: Tensor) -> tuple[Tensor]:
+        return (self(self._pretrained(*pieces)),)
+
     @torch.no_grad()
-    def pretrained(self, names: Sequence[Sequence[str]]) -> Tensor:
-        return nn.functional.normalize(self.base(names).sum(1)) * self.base.width**0.5
+    def pretrained(self, names: Passages) -> Tensor:
+        arrays = *self.base.pieces.arrays(names), np.arange(max(map(len, names)))
+        return self._pretrained(*tensors(arrays, self.base.model.device))
+
+    def _pretrained(self, *pieces: Tensor) -> Tensor:
+        return nn.functional.normalize(self.base(*pieces).sum(1)) * self.base.width**0.5
 
     def forward(self, pretrained: Tensor) -> Tensor:
         """Unit vectors."""

@@ -9,13 +9,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
 
 from ros_blocks.inference.networks.adapters import add_adapters
 from ros_blocks.inference.networks.encoder import OnABase
-from ros_blocks.inference.networks.words import WordEmbedding
+from ros_blocks.inference.networks.words import WordEmbedding, example_words, tensors
+from ros_blocks.inference.tokens import Passages
 
 # Stored weights have these sizes. language/labels.py and hints.py name the rows.
 HINTS, ACTIONS, RELATIONS = 7, 18, 20
@@ -37,6 +39,8 @@ class Verdicts:
 
 class Understanding(OnABase):
     """`arguments` are the classes that ALFRED's actions apply to. Rank 0 tunes the whole base."""
+
+    in_int8 = True
 
     def __init__(
         self, base: str, arguments: Sequence[str], rank: int, signature: float | None = None
@@ -64,12 +68,47 @@ class Understanding(OnABase):
     def device(self) -> torch.device:
         return self.narrow.weight.device
 
-    def encode(self, passages: Sequence[Sequence[str]], hints: Sequence[Tensor]) -> Tensor:
+    def examples(self, size: int) -> dict[str, tuple[np.ndarray, ...]]:
+        words, rng = [example_words(size)], np.random.default_rng(0)
+        hints, width = np.eye(size, HINTS, dtype=np.float32)[None], self.word_head.in_features
+        spelt = *self.base.pieces.arrays(words), *self.letters.vocabulary.arrays(words)
+        return {
+            "read": (hints, *spelt),
+            "judge": (rng.random((1, size, width), np.float32), np.tri(size - 2, size, 2) > 0),
+            "correct": (rng.random((size, 2 * width), np.float32),),
+        }
+
+    def read(self, hints: Tensor, *spelt: Tensor) -> tuple[Tensor, ...]:
+        """For one passage: its words' states, and each word head's chances."""
+        states = self._states(hints, spelt, [])
+        return states, *(logits[0].softmax(1) for logits in self.of_words(states).values())
+
+    def judge(self, states: Tensor, inside: Tensor) -> tuple[Tensor, ...]:
+        """Each step's vector and Verdicts. `inside` (steps, words) tells which words are its."""
+        vectors = _pooled(states, inside)
+        return vectors, *vars(self.of_steps(vectors)).values()
+
+    def correct(self, task: Tensor) -> tuple[Tensor, ...]:
+        """Each step's action and argument logits. `task` has the goal's vector, and the steps'."""
+        return tuple(
+            part[0] for part in self.context.of_padded(task[None], self.alone(task)[None], [])
+        )
+
+    def alone(self, task: Tensor) -> Tensor:
+        """For each of a task's vectors, its action logits and then its argument logits."""
+        return torch.cat([self.action_head(task), self.argument_head(task)], 1)
+
+    def encode(self, passages: Passages, hints: Sequence[np.ndarray]) -> Tensor:
         """(passages, words, states). Each word's state has seen its whole passage."""
-        flags = pad_sequence(list(hints), batch_first=True).to(self.device)
-        states = self.base(passages, self.hint_embedding(flags))
-        letters, _ = self.letters(passages)
-        inputs = self.narrow(torch.cat([states, letters, flags], -1))
+        flags = pad_sequence(tensors(hints, self.device), batch_first=True)
+        pieces = tensors(self.base.pieces.arrays(passages), self.device)
+        return self._states(flags, [*pieces, *self.letters.spelt(passages)], passages)
+
+    def _states(self, hints: Tensor, spelt: Sequence[Tensor], passages: Passages) -> Tensor:
+        ids, owners, *letters = spelt
+        places = torch.arange(hints.shape[1], device=hints.device)
+        states = self.base(ids, owners, places, self.hint_embedding(hints))
+        inputs = self.narrow(torch.cat([states, self.letters(*letters)[0], hints], -1))
         return torch.cat([states, both_ways(self.sequence, inputs, passages)], -1)
 
     def of_words(self, states: Tensor) -> dict[str, Tensor]:
@@ -80,15 +119,18 @@ class Understanding(OnABase):
         """A vector for each step."""
         rows, starts, ends = torch.tensor(spans, device=self.device).unbind(1)
         places = torch.arange(states.shape[1], device=self.device)
-        inside = ((places >= starts[:, None]) & (places < ends[:, None]))[..., None]
-        states = states[rows]
-        mean = (states * inside).sum(1) / inside.sum(1)
-        return torch.cat([mean, states.masked_fill(~inside, -10).max(1).values], -1)
+        return _pooled(states[rows], (places >= starts[:, None]) & (places < ends[:, None]))
 
     def of_steps(self, vectors: Tensor) -> Verdicts:
         return Verdicts(
             self.action_head(vectors), self.argument_head(vectors), self.relation_head(vectors)
         )
+
+
+def _pooled(states: Tensor, inside: Tensor) -> Tensor:
+    weights = inside[..., None].float()
+    mean = (states * weights).sum(1) / weights.sum(1)
+    return torch.cat([mean, torch.where(inside[..., None], states, -10).amax(1)], -1)
 
 
 class TaskContext(nn.Module):
@@ -115,8 +157,13 @@ class TaskContext(nn.Module):
 
         A task has a vector for its goal and then for each step, and `alone` their own logits.
         """
-        vectors = self.start(pad_sequence(list(tasks), batch_first=True))
-        logits = pad_sequence(list(alone), batch_first=True)
+        vectors, logits = (pad_sequence(list(part), batch_first=True) for part in (tasks, alone))
+        return self.of_padded(vectors, logits, tasks)
+
+    def of_padded(
+        self, vectors: Tensor, logits: Tensor, tasks: Sequence[Tensor]
+    ) -> tuple[Tensor, ...]:
+        vectors = self.start(vectors)
         chances = torch.cat([part.softmax(-1) for part in logits.split(self.outputs, -1)], -1)
         vectors = vectors + 4 * self.opinion(chances)
         vectors = vectors + self.goal(vectors[:, :1])
@@ -125,9 +172,9 @@ class TaskContext(nn.Module):
 
 
 def both_ways(layer: nn.LSTM, inputs: Tensor, rows: Sequence[Sequence | Tensor]) -> Tensor:
-    """The layer's states, which padding must not reach."""
+    """The layer's states, which padding must not reach. With no padding, `rows` may be []."""
     lengths = [len(row) for row in rows]
-    if min(lengths) == max(lengths):
+    if len(set(lengths)) < 2:
         return layer(inputs)[0]
     packed = pack_padded_sequence(inputs, torch.tensor(lengths), True, enforce_sorted=False)
     return pad_packed_sequence(layer(packed)[0], batch_first=True)[0]

@@ -1,58 +1,52 @@
-"""Runs the network through an errand, one decision at a time."""
+"""Runs the policy's network through a task, one decision at a time."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 
-import torch
+import numpy as np
 
-from ros_blocks.inference.weights import load_weights, weights_file
+from ros_blocks.inference.hub import DEFAULT_VISION_BASE
+from ros_blocks.inference.runtime import Network
+from ros_blocks.inference.tokens import Vocabulary
+from ros_blocks.io.settings import Settings
 from ros_blocks.language.words import split_words
 from ros_blocks.pipeline.planner import Planner
-from ros_blocks.research.nsif.choices import Choice, Chooser, Observation, Primitive, Task
-from ros_blocks.research.nsif.network import PolicyNetwork
-from ros_blocks.research.nsif.vision import Vision
+from ros_blocks.research.nsif.choices import DECODER, Choice, Chooser, Observation, Primitive, Task
+
+
+def vision_of(settings: Settings) -> Network:
+    base = settings.vision_base or DEFAULT_VISION_BASE
+    return Network("ros_blocks.research.nsif.vision:Vision", "", settings, base)
 
 
 class Agent:
     """A Policy. `name` is that of its weights."""
 
     def __init__(self, planner: Planner, name: str = "policy") -> None:
-        settings, self._device = planner.settings, planner.device
-        path = weights_file(name, settings.models)
-        self._network = load_weights(path, PolicyNetwork, self._device)
-        self._vision = Vision(settings.vision_base, self._device)
-        self._selector = planner.selector
+        definition = "ros_blocks.research.nsif.network:PolicyNetwork"
+        self._network = Network(definition, name, planner.settings)
+        self._vision, self._selector = vision_of(planner.settings), planner.selector
+        self._spelt = Vocabulary(self._network.arguments["vocabulary"]).arrays
 
-    @torch.no_grad()
     def __call__(self, task: Task, true_subtask: Callable[[], int] | None = None) -> Chooser:
         """`true_subtask` stands in for the updater, as in the paper's experiment."""
-        state = self._network.begin([task])
+        subtasks = np.eye(len(task.arguments) + 1, dtype=np.float32)[:, None]
+        state = [subtasks[0], np.zeros((2, 1, DECODER), np.float32), np.array([len(Primitive)])]
 
-        @torch.no_grad()
         def choose(seen: Observation) -> Choice:
-            nonlocal state
-            given = true_subtask and torch.tensor([true_subtask()], device=self._device)
-            state, outputs = self._network.step(state, self._vision([seen.view]), given)
-            state = replace(state, primitive=outputs.primitive.argmax(1))
-            chances = state.subtask[0].tolist()
-            if true_subtask:
-                chances = [float(row == true_subtask()) for row in range(len(chances))]
-            primitive, label = Primitive(int(state.primitive)), ""
-            if primitive in (Primitive.PICK, Primitive.PUT):
-                label = self._select(task, chances, outputs.wanted, seen)
-            subtask = chances.index(max(chances))
-            return Choice(primitive, label, subtask, *outputs.progress[0].tolist())
+            given = subtasks[true_subtask()] if true_subtask else 0 * subtasks[0]
+            (features,) = self._vision.run("features", seen.view[None])
+            words = *self._spelt([task.words]), *self._spelt([seen.labels])
+            *state[:], progress, scores = self._network.run(
+                "decide", *state, features, given, *words
+            )
+            chances, primitive = (given if true_subtask else state[0])[0], Primitive(state[2][0])
+            if self._network.arguments["symbolic"]:
+                weighted = zip(map(split_words, task.arguments), chances, strict=False)
+                names = [[label] for label in seen.labels]
+                scores = self._selector.probabilities(weighted, names, must=True)[:-1]
+            label = seen.labels[scores.argmax()] * (primitive in (Primitive.PICK, Primitive.PUT))
+            return Choice(primitive, label, int(chances.argmax()), *progress.tolist())
 
         return choose
-
-    def _select(
-        self, task: Task, chances: list[float], wanted: torch.Tensor, seen: Observation
-    ) -> str:
-        if not self._network.symbolic:
-            return seen.labels[int(self._network.label_scores(wanted, [seen.labels]).argmax())]
-        weighted = zip(map(split_words, task.arguments), chances, strict=False)
-        names = [[label] for label in seen.labels]
-        scores = self._selector.probabilities(weighted, names, must=True)
-        return seen.labels[int(scores[:-1].argmax())]

@@ -8,6 +8,9 @@ from enum import IntEnum
 
 import numpy as np
 
+DECODER = 512
+"""The width of what the policy carries from one decision to the next."""
+
 
 class Primitive(IntEnum):
     PICK = 0

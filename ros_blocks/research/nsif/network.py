@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import one_hot
 
 from ros_blocks.inference.networks.understanding import both_ways
-from ros_blocks.inference.networks.words import WordEmbedding
-from ros_blocks.research.nsif.choices import Primitive, Task
+from ros_blocks.inference.networks.words import WordEmbedding, example_words
+from ros_blocks.inference.tokens import Passages
+from ros_blocks.research.nsif.choices import DECODER, Primitive, Task
 
-_WORD, _LANGUAGE, _DECODER, _FEATURES = 32, 100, 512, 512
+_WORD, _LANGUAGE, _FEATURES = 32, 100, 512
 _SYMBOL, _NARROW = 16, 64
 
 
@@ -53,7 +55,7 @@ class PolicyNetwork(nn.Module):
         self.word_embedding = WordEmbedding(vocabulary, _WORD)
         self.encoder = nn.LSTM(_WORD, _LANGUAGE, bidirectional=True, batch_first=True)
         self.narrow = nn.Linear(2 * _LANGUAGE + _WORD, _NARROW)
-        self.query = nn.Linear(_DECODER, _NARROW)
+        self.query = nn.Linear(DECODER, _NARROW)
         # Training sets these, since views differ little beside what they all share.
         self.feature_mean = nn.Parameter(torch.zeros(_FEATURES), requires_grad=False)
         self.feature_spread = nn.Parameter(torch.ones(_FEATURES), requires_grad=False)
@@ -63,43 +65,78 @@ class PolicyNetwork(nn.Module):
         self.updater = nn.Sequential(
             nn.Linear(_NARROW + 2 * _SYMBOL, _NARROW), nn.GELU(), nn.Linear(_NARROW, 3)
         )
-        self.decoder = nn.LSTMCell(2 * _SYMBOL + 2 * _NARROW, _DECODER)
+        self.decoder = nn.LSTMCell(2 * _SYMBOL + 2 * _NARROW, DECODER)
         self.dropout = nn.Dropout(0.3)
-        self.primitive_head = nn.Linear(_DECODER, len(Primitive))
-        self.progress_heads = nn.Linear(_DECODER, 2)
+        self.primitive_head = nn.Linear(DECODER, len(Primitive))
+        self.progress_heads = nn.Linear(DECODER, 2)
         self.wanted_head = nn.Linear(_NARROW, _WORD)
 
+    def examples(self, size: int) -> dict[str, tuple[np.ndarray, ...]]:
+        spelt = self.word_embedding.vocabulary.arrays
+        subtask, seen = np.eye(1, size, dtype=np.float32), np.ones((1, _FEATURES), np.float32)
+        state = subtask, np.zeros((2, 1, DECODER), np.float32), np.array([len(Primitive)])
+        words = *spelt([example_words(size)]), *spelt([example_words(size - 2)])
+        return {"decide": (*state, seen, 0 * subtask, *words)}
+
+    def decide(
+        self,
+        subtask: Tensor,
+        memory: Tensor,
+        primitive: Tensor,
+        features: Tensor,
+        given: Tensor,
+        *spelt: Tensor,
+    ) -> tuple[Tensor, ...]:
+        """One decision of one task: the next three inputs, the progress and the labels' scores.
+
+        `spelt` holds the instruction and then the labels. `given` is all 0, or the true subtask.
+        """
+        start = self._begin(spelt[:4], [], torch.ones_like(subtask).sum(1).long() - 1, subtask)
+        state = replace(start, memory=(memory[0], memory[1]), primitive=primitive)
+        state, outputs = self.step(state, features, given)
+        carried = state.subtask, torch.stack(state.memory), outputs.primitive.argmax(1)
+        return *carried, outputs.progress[0], self.label_scores(outputs.wanted, spelt[4:])[0]
+
     def begin(self, tasks: Sequence[Task]) -> State:
-        sentences = [task.words for task in tasks]
-        vectors, is_word = self.word_embedding(sentences)
+        sentences, counts = [task.words for task in tasks], [len(task.arguments) for task in tasks]
+        last = torch.tensor(counts, device=self.query.weight.device)
+        first = one_hot(torch.zeros_like(last), max(counts) + 1).float()
+        return self._begin(self.word_embedding.spelt(sentences), sentences, last, first)
+
+    def _begin(
+        self, spelt: Sequence[Tensor], sentences: Passages, last: Tensor, subtask: Tensor
+    ) -> State:
+        vectors, is_word = self.word_embedding(*spelt)
         encoded = both_ways(self.encoder, self.dropout(vectors), sentences)
-        device, counts = vectors.device, [len(task.arguments) for task in tasks]
-        last = torch.tensor(counts, device=device)
-        places = torch.arange(max(counts) + 1, device=device)
-        actions = torch.where(places < last[:, None], places % 2, Primitive.STOP)
-        blank = vectors.new_zeros(len(tasks), _DECODER)
-        return State(
+        places = torch.arange(subtask.shape[1], device=last.device)
+        actions = torch.where(places < last[:, None], places % 2, int(Primitive.STOP))
+        words, blank = (
             self.narrow(torch.cat([encoded, vectors], -1)),
+            vectors.new_zeros(len(last), DECODER),
+        )
+        none_yet = torch.full_like(last, len(Primitive))
+        return State(
+            words,
             is_word,
             self.high_level_embedding(actions),
             last,
-            one_hot(torch.zeros_like(last), len(places)).float(),
+            subtask,
             (blank, blank),
-            torch.full_like(last, len(Primitive)),
+            none_yet,
         )
 
     def step(
         self, state: State, features: Tensor, given: Tensor | None = None
     ) -> tuple[State, Outputs]:
-        """`given` holds true subtasks, which the decoder then gets in place of the updater's."""
+        """`given` holds true subtasks, one-hot. The decoder then gets those, not the updater's."""
         seen = self.sight((features - self.feature_mean) / self.feature_spread)
         done = self.primitive_embedding(state.primitive)
         under_way = (state.subtask[..., None] * state.high_level).sum(1)
         shift = self.updater(torch.cat([seen, done, under_way], -1))
         subtask = believed = _shifted(state, shift.softmax(1))
         if given is not None:
-            believed = one_hot(given, subtask.shape[1]).float()
-        symbol = (believed[..., None] * state.high_level).sum(1) * self.symbolic
+            believed = given + subtask * (1 - given.sum(1, keepdim=True))
+        symbol = (believed[..., None] * state.high_level).sum(1) * float(self.symbolic)
         inputs = torch.cat([done, symbol, seen, self._attended(state, state.memory[0])], -1)
         memory = self.decoder(inputs, state.memory)
         hidden = self.dropout(memory[0])
@@ -111,9 +148,9 @@ class PolicyNetwork(nn.Module):
         )
         return replace(state, subtask=subtask, memory=memory), outputs
 
-    def label_scores(self, wanted: Tensor, labels: Sequence[Sequence[str]]) -> Tensor:
-        """The baseline's selection: logits over each errand's labels."""
-        vectors, is_label = self.word_embedding(labels)
+    def label_scores(self, wanted: Tensor, labels: Sequence[Tensor]) -> Tensor:
+        """The baseline's selection: logits over each task's labels, which are spelt."""
+        vectors, is_label = self.word_embedding(*labels)
         return (vectors @ wanted[..., None])[..., 0].masked_fill(~is_label, -1e4)
 
     def _attended(self, state: State, hidden: Tensor) -> Tensor:

@@ -2,31 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from ros_blocks.inference.hub import pretrained
+from ros_blocks.research.nsif.view import VIEW_SIZE
 
-DEFAULT_VISION_BASE = "microsoft/resnet-18"
 _IMAGENET_MEAN, _IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
-class Vision:
-    def __init__(self, name: str, device: torch.device) -> None:
-        def load(transformers: Any, source: str, offline: bool) -> Any:
-            return transformers.ResNetModel.from_pretrained(
-                source, local_files_only=offline, use_safetensors=True
-            )
+class Vision(nn.Module):
+    def __init__(self, base: str) -> None:
+        super().__init__()
 
-        self._model = pretrained(name or DEFAULT_VISION_BASE, "vision_base", load).to(device).eval()
+        def load(transformers: Any, source: str, options: dict[str, Any]) -> Any:
+            return transformers.ResNetModel.from_pretrained(source, use_safetensors=True, **options)
 
-    @torch.no_grad()
-    def __call__(self, views: Sequence[np.ndarray]) -> Tensor:
+        self.model = pretrained(base, "vision_base", load)
+
+    def examples(self, size: int) -> dict[str, tuple[np.ndarray, ...]]:
+        shape = size - 5, VIEW_SIZE, VIEW_SIZE, 3
+        return {"features": (np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8),)}
+
+    def features(self, views: Tensor) -> tuple[Tensor]:
         """(views, 512)."""
-        pixels = np.float32((np.array(views) / 255 - _IMAGENET_MEAN) / _IMAGENET_SPREAD)
-        batch = torch.from_numpy(pixels).permute(0, 3, 1, 2).to(self._model.device)
-        return self._model(batch).pooler_output.flatten(1)
+        pixels = views.float() / 255
+        pixels = (pixels - pixels.new_tensor(_IMAGENET_MEAN)) / pixels.new_tensor(_IMAGENET_SPREAD)
+        return (self.model(pixels.permute(0, 3, 1, 2)).pooler_output.flatten(1),)

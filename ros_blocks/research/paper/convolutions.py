@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear, pad
+from torch.nn.functional import conv3d, linear, pad
 from torch.nn.utils.rnn import pad_sequence
 
 from ros_blocks.research.paper.grid import CELLS, CENTRES, LAYER, METRE
@@ -40,9 +40,12 @@ class Convolutions(nn.Module):
 
     def dense(self, attention: Tensor, operation: Tensor) -> Tensor:
         """x, y, z and yaw (B, 4) from `attention` (B, layers, 64, 64) and `operation` (B, 32)."""
-        hidden = attention[:, None] * operation[..., None, None, None]
-        for index, (convolution, reach) in enumerate(((self.first, 2), (self.second, 1))):
-            hidden = convolution(self._padded(hidden, reach))
+        # The input is attention ⊗ operation, so the operation folds into the first kernel.
+        kernels = torch.einsum("oizyx,bi->bozyx", self.first.weight, operation).flatten(0, 1)
+        hidden = conv3d(self._padded(attention[None], 2), kernels[:, None], groups=len(operation))
+        hidden = hidden.view(len(operation), CHANNELS, self.layers, CELLS, CELLS)
+        for index in range(2):
+            hidden = self.second(self._padded(hidden, 1)) if index else hidden
             hidden = self.norms[index](hidden).relu() if self.norms else hidden.tanh()
         offset, confidence = self.last(hidden).flatten(2).transpose(1, 2).split(4, -1)
         return (confidence.softmax(1) * (self.grid.flatten(0, 2) + offset * self.unit)).sum(1)
@@ -50,7 +53,6 @@ class Convolutions(nn.Module):
     def live(self, attention: Tensor, operation: Tensor) -> Tensor:
         """The same as `dense`."""
         reached = self._reached(attention != 0, 2)
-        # The input is attention ⊗ operation, so the operation folds into the first kernel.
         kernels = torch.einsum("oik,bi->bko", self.first.weight.flatten(2), operation)
         patches = self._patches(attention, reached, 2).split(_counts(reached))
         parts = [part @ kernel for part, kernel in zip(patches, kernels, strict=True)]

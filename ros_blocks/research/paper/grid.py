@@ -3,18 +3,33 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ros_blocks.inference.networks.placement.batch import BLOCK_WORD, UNLINKED, Question
+from ros_blocks.inference.questions import BLOCK_WORD, UNLINKED, Question
 
-IDS, CELLS = 20, 64
+IDS, CELLS, OPERATIONS = 20, 64, 32
+PADDING_ROW, _UNKNOWN_ROW = 0, 1
 METRE = 1 / 0.1524
 """In block lengths."""
 CELL, LAYER = 2 * METRE / CELLS, METRE / 2
 CENTRES = ((np.arange(CELLS) + 0.5) * CELL - METRE).astype(np.float32)
 ID_WORDS = tuple(f"<block {number}>" for number in range(1, IDS + 1))
+
+
+class WordRows:
+    def __init__(self, vocabulary: Sequence[str]) -> None:
+        self._row_of = {word: row for row, word in enumerate((*ID_WORDS, *vocabulary), 2)}
+        self.count = len(self._row_of) + 2
+
+    def of(self, sentences: Sequence[Sequence[str]]) -> np.ndarray:
+        """`sentences` are as `numbered` leaves them."""
+        rows = np.full((len(sentences), max(map(len, sentences))), PADDING_ROW)
+        for row, words in zip(rows, sentences, strict=True):
+            row[: len(words)] = [self._row_of.get(word, _UNKNOWN_ROW) for word in words]
+        return rows
 
 
 def numbered(question: Question) -> tuple[Question, list[int]]:

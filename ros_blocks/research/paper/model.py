@@ -1,17 +1,22 @@
-"""The paper's network behind the interface of every placement model."""
+"""The paper's answers, behind the interface of every placement model."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
-import torch
-from torch import Tensor
 
-from ros_blocks.grounding.placer import Calibration, Parts, Placement, Placer
-from ros_blocks.inference.networks.placement.batch import Units, ask
-from ros_blocks.research.paper.grid import IDS, METRE, board_centre, numbered
-from ros_blocks.research.paper.network import OPERATIONS, PaperNetwork, Reading
+from ros_blocks.grounding.placer import Parts, Placement, Placer
+from ros_blocks.inference.questions import Units, ask
+from ros_blocks.inference.runtime import Network
+from ros_blocks.io.settings import Settings
+from ros_blocks.research.paper.grid import (
+    IDS,
+    METRE,
+    OPERATIONS,
+    WordRows,
+    board_centre,
+    id_grid,
+    numbered,
+)
 from ros_blocks.world.pose import Vector, cube_yaw, vector
 from ros_blocks.world.scene import Block, Scene
 
@@ -19,54 +24,44 @@ from ros_blocks.world.scene import Block, Scene
 _ATTENDED = 0.2
 
 
-class PaperModel(Placer):
-    def __init__(self, vocabulary: Sequence[str], layers: int = 4) -> None:
-        super().__init__()
-        self.network = PaperNetwork(vocabulary, layers)
-        self.calibration = Calibration(3)
+class PaperPlacer(Placer):
+    operation_count = OPERATIONS
 
-    @property
-    def operation_count(self) -> int:
-        return OPERATIONS
+    def __init__(self, name: str, settings: Settings) -> None:
+        self.network = Network("ros_blocks.research.paper.network:PaperModel", name, settings)
+        self._rows = WordRows(self.network.arguments["vocabulary"])
 
     def _place(self, parts: Parts, scene: Scene, flat: bool, source: Block | None) -> Placement:
         question, rows = numbered(ask(parts, scene, flat))
-        blocks = [scene.blocks[row] for row in rows]
-        reading = self.network.read([question.words], [len(rows)])
-        arguments, operations = reading.arguments.softmax(1), reading.operations.softmax(1)
+        blocks, words = [scene.blocks[row] for row in rows], self._rows.of([question.words])
+        row, arguments, operations, sure = self.network.run("read", words, np.array([len(rows)]))
         pose, on_board = self._pose(question.blocks, arguments, operations)
         return Placement(
-            block=source or blocks[int(reading.source.argmax())],
+            block=source or blocks[row],
             position=vector(Units.of(scene).to_metres(pose[:3])),
             yaw=cube_yaw(float(pose[3])),
-            confidence=float(self.calibration(chances_of(reading))) * on_board,
-            arguments=dict(
-                zip((block.id for block in blocks), arguments[0].tolist(), strict=False)
-            ),
-            operations=operations[0].tolist(),
+            confidence=float(sure) * on_board,
+            arguments=dict(zip((block.id for block in blocks), arguments.tolist(), strict=False)),
+            operations=operations.tolist(),
         )
 
     def _apply_operations(
         self, scene: Scene, arguments: list[float], operations: list[float]
     ) -> Vector:
-        rows = self.network.basis.new_tensor
-        padded = [*arguments, *[0.0] * IDS][:IDS]
-        pose, _ = self._pose(ask([], scene, False).blocks[:IDS], rows([padded]), rows([operations]))
+        padded, blend = (
+            np.array(one, np.float32) for one in ([*arguments, *[0] * IDS], operations)
+        )
+        pose, _ = self._pose(ask([], scene, False).blocks[:IDS], padded[:IDS], blend)
         return vector(Units.of(scene).to_metres(pose[:3]))
 
     def _pose(
-        self, blocks: np.ndarray, arguments: Tensor, operations: Tensor
+        self, blocks: np.ndarray, arguments: np.ndarray, operations: np.ndarray
     ) -> tuple[np.ndarray, bool]:
         """Also says whether the arguments fit on the board. If not, the pose means nothing."""
-        attended = (arguments[0, : len(blocks)] > _ATTENDED).cpu().numpy()
+        attended = arguments[: len(blocks)] > _ATTENDED
         centre = board_centre(blocks[attended])
         blocks = blocks - (*centre, 0, 0, 0)
-        pose = self.network(self.network.worlds([blocks]), arguments, operations)[0].cpu().numpy()
+        world = id_grid(blocks, self.network.arguments.get("layers", 4))
+        (pose,) = self.network.run("pose", world[None], arguments[None], operations[None])
         on_board = np.abs(blocks[attended, :2]).max(initial=0) < METRE + 0.25
-        return pose + np.array([*centre, 0, 0]), bool(on_board)
-
-
-def chances_of(reading: Reading) -> Tensor:
-    """(B, 3): how sure each of the three classifiers is. The paper has no confidence of its own."""
-    logits = reading.source, reading.arguments, reading.operations
-    return torch.stack([part.softmax(1).amax(1) for part in logits], 1)
+        return pose[0] + np.array([*centre, 0, 0]), bool(on_board)

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from ros_blocks.inference.networks.names import SAME, NameEmbedding
+from ros_blocks.grounding.selector import SAME
+from ros_blocks.inference.networks.names import NameEmbedding
 from ros_blocks.language.words import split_words
 from ros_blocks.training.cards import publish
 from ros_blocks.training.language.grammar import draw
@@ -25,7 +26,7 @@ _HELD_OUT = 8
 _OTHER_WORDS = 2500
 
 
-def train_names(base: str, run: Run, device: torch.device) -> str:
+def train_names(base: str, run: Run, device: str) -> str:
     """Scores a trial without some of the names, and then trains on all of them."""
     rng = random.Random(run.recipe.seed)
     colours, things = _synonyms()
@@ -33,7 +34,7 @@ def train_names(base: str, run: Run, device: torch.device) -> str:
     held_out = {name for group in listed for name in group[1:] if rng.randrange(_HELD_OUT) == 0}
     torch.manual_seed(run.recipe.seed)
     network = NameEmbedding(base).to(device)
-    groups = _groups(colours, things, network.base.words(), rng)[: run.recipe.limit]
+    groups = _groups(colours, things, network.base.pieces.words(), rng)[: run.recipe.limit]
     names = sorted({name for group in groups + listed for name in group}, key=len)
     vectors = [network.pretrained(names[row : row + 256]) for row in range(0, len(names), 256)]
     vector_of = dict(zip(names, torch.cat(vectors), strict=True))

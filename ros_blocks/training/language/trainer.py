@@ -13,13 +13,13 @@ from torch.nn.functional import cross_entropy
 from ros_blocks.inference.networks.understanding import TaskContext, Understanding
 from ros_blocks.language.labels import Action, Meaning
 from ros_blocks.language.words import split_words
-from ros_blocks.research.nsif.alfred import alone, read_task, vectors_of
 from ros_blocks.training.alfred_data import Demonstration, read_demonstrations
 from ros_blocks.training.cards import publish
 from ros_blocks.training.corpus import Corpus, Marked
 from ros_blocks.training.language.dataset import Sample, StepLabels, Word, loss_of
 from ros_blocks.training.language.generated import generated_sample
 from ros_blocks.training.language.human import human_sample
+from ros_blocks.training.language.tasks import read_task, vectors_of
 from ros_blocks.training.loop import Trainer, batches_by_length, fit
 from ros_blocks.training.recipe import Run
 
@@ -36,7 +36,7 @@ Task = tuple[Tensor, Tensor, Tensor]
 """The vectors of a goal and its steps, their own logits, and each step's action and argument."""
 
 
-def train_understanding(folder: Path, base: str, run: Run, device: torch.device) -> str:
+def train_understanding(folder: Path, base: str, run: Run, device: str) -> str:
     """Returns the scores on the held-out part of ALFRED's train split."""
     recipe = run.recipe
     everything = read_demonstrations(folder, "train")
@@ -53,7 +53,7 @@ def train_understanding(folder: Path, base: str, run: Run, device: torch.device)
     def batches(rng: random.Random) -> list[list[Sample]]:
         samples = _mixed(steps, corpus.train, recipe.limit, rng) if corpus else list(steps)
         return batches_by_length(
-            samples, lambda one: network.base.length_of(one.texts), recipe.batch_size, rng
+            samples, lambda one: network.base.pieces.length_of(one.texts), recipe.batch_size, rng
         )
 
     torch.manual_seed(recipe.seed)
@@ -122,7 +122,9 @@ def _tasks(network: Understanding, demonstrations: Sequence[Demonstration]) -> l
         answers = [(action, network.arguments.index(argument)) for action, argument in one.subtasks]
         for wording in one.wordings:
             task = torch.stack([vectors[text] for text in wording])
-            tasks.append((task, alone(network, task), torch.tensor(answers, device=task.device)))
+            tasks.append(
+                (task, network.alone(task).detach(), torch.tensor(answers, device=task.device))
+            )
     return tasks
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ros_blocks.inference.networks.placement.batch import UNLINKED
+from ros_blocks.inference.questions import UNLINKED
 from ros_blocks.training.examples import Sample
 from ros_blocks.training.variation import both_ways, mirrored_sideways, noisy, with_axes
 

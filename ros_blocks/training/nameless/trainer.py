@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import random
 
-import torch
-
 from ros_blocks.language.words import split_words
 from ros_blocks.training.corpus import Corpus, vocabulary_of
 from ros_blocks.training.examples import Example, Sample
@@ -19,7 +17,7 @@ from ros_blocks.training.recipe import Run
 _VARIATIONS = 3
 
 
-def train_nameless(corpus: Corpus, run: Run, device: torch.device) -> str:
+def train_nameless(corpus: Corpus, run: Run, device: str) -> str:
     """Returns the scores on dev."""
     human = [_sample(example) for example, _ in corpus.train]
     dev = {name: [_sample(example) for example, _ in pairs] for name, pairs in corpus.dev.items()}

@@ -6,17 +6,20 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, mse_loss, one_hot
 from torch.nn.utils.rnn import pad_sequence
 
+from ros_blocks.inference.hub import DEFAULT_VISION_BASE
+from ros_blocks.inference.networks.words import tensors
 from ros_blocks.language.words import split_words
 from ros_blocks.pipeline.planner import Planner
+from ros_blocks.research.nsif.agent import vision_of
 from ros_blocks.research.nsif.choices import Primitive, Task
 from ros_blocks.research.nsif.network import PolicyNetwork
 from ros_blocks.research.nsif.tasks import SEEN, wording_of
-from ros_blocks.research.nsif.vision import DEFAULT_VISION_BASE, Vision
 from ros_blocks.training.cards import publish
 from ros_blocks.training.loop import Trainer, batches_by_length, fit
 from ros_blocks.training.policy.demonstrations import Demonstration, demonstrations
@@ -38,8 +41,13 @@ def train_policy(planner: Planner, run: Run) -> str:
     recipe, symbolic = run.recipe, run.model == "policy"
     folder = run.out / "checkpoints" / "demonstrations"
     shown = demonstrations(planner, folder, recipe.limit or _DEMONSTRATIONS, recipe.seed)
-    vision = Vision(planner.settings.vision_base, planner.device)
-    features = {one: [vision(list(one.views[:, :, ::way])) for way in (1, -1)] for one in shown}
+    vision = vision_of(planner.settings)
+
+    def seen_both_ways(views: np.ndarray) -> list[Tensor]:
+        found = (vision.run("features", views[:, :, ::way].copy())[0] for way in (1, -1))
+        return tensors(found, planner.device)
+
+    features = {one: seen_both_ways(one.views) for one in shown}
 
     def samples(some: Sequence[Demonstration], rng: random.Random) -> list[Sample]:
         return [
@@ -96,7 +104,8 @@ def _imitate(network: PolicyNetwork, batch: Sequence[Sample]) -> tuple[Tensor, T
     is_told = network.training and bool(torch.rand(()) < 0.5)
     for time, (seen, wanted) in enumerate(zip(features, pad_sequence(targets), strict=True)):
         subtask, primitive, label = wanted.unbind(1)
-        state, outputs = network.step(state, seen, subtask if is_told else None)
+        told = one_hot(subtask, state.subtask.shape[1]).float()
+        state, outputs = network.step(state, seen, told if is_told else None)
         shares = torch.stack([(time + 1) / lengths, subtask / state.last_subtask], 1)
         losses = cross_entropy(outputs.primitive, primitive, reduction="none")
         losses = losses + 5 * mse_loss(outputs.progress, shares, reduction="none").sum(1)
@@ -106,14 +115,15 @@ def _imitate(network: PolicyNetwork, batch: Sequence[Sample]) -> tuple[Tensor, T
             losses = losses + 2 * cross_entropy(outputs.shift, shift, reduction="none")
             agrees &= state.subtask.argmax(1) == subtask
         else:
-            scores = network.label_scores(outputs.wanted, [SEEN.colours] * len(batch))
+            labels = network.word_embedding.spelt([SEEN.colours] * len(batch))
+            scores = network.label_scores(outputs.wanted, labels)
             losses = losses + cross_entropy(scores, label, ignore_index=-1, reduction="none")
             agrees &= (scores.argmax(1) == label) | (label < 0)
         loss = loss + losses[time < lengths].sum()
         right &= agrees | (time >= lengths)
         state, before = replace(state, primitive=primitive), subtask
         if network.training:
-            state = replace(state, subtask=one_hot(subtask, state.subtask.shape[1]).float())
+            state = replace(state, subtask=told)
     return loss / lengths.sum(), right
 
 

@@ -5,25 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from ros_blocks.inference.networks.placement import geometry
-from ros_blocks.inference.networks.placement.batch import (
-    BLOCK_WORD,
-    UNLINKED,
-    Batch,
-    Question,
-    take,
-)
-from ros_blocks.inference.networks.placement.lockstep import in_lockstep
+from ros_blocks.inference.networks.placement.batch import Batch, take
 from ros_blocks.inference.networks.placement.network import (
-    ARGUMENTS,
     Candidates,
+    Encoding,
     OperationBasisNetwork,
 )
-from ros_blocks.inference.tracing import Traced
+from ros_blocks.inference.questions import UNLINKED
 
 _LIKELIEST = 48
 # Candidates this close to the answer, in block lengths, count as agreeing with it.
@@ -42,77 +34,22 @@ class Predictions:
     """(B, 2): of the source, and of the place. `Calibration` makes one confidence of them."""
 
 
-class Ensemble:
-    """Answers one question at a time, as fast as it can, with a copy of the networks' weights."""
-
-    def __init__(self, networks: Sequence[OperationBasisNetwork]) -> None:
-        with torch.inference_mode(False):
-            self._pool = _Pool(networks)
-        samples = [self._pool.inputs(_made_up(*size), None) for size in ((6, 7), (9, 11))]
-        self.traced = Traced(self._pool, *samples)
-
-    def __call__(
-        self, question: Question, source: int | None
-    ) -> tuple[Predictions, Tensor, Tensor]:
-        """The answer, each block's wishes, and each block's weight for each operation."""
-        # The trace is of a scene with enough blocks for every argument.
-        run = self.traced if len(question.blocks) >= ARGUMENTS else self._pool
-        wishes, weights, *answered = run(*self._pool.inputs(question, source))
-        return Predictions(*answered), wishes, weights
-
-
-class _Pool(nn.Module):
-    """Takes and gives tensors alone, so that it can be traced."""
-
-    def __init__(self, networks: Sequence[OperationBasisNetwork]) -> None:
-        super().__init__()
-        self.together, self._count = in_lockstep(networks).requires_grad_(False), len(networks)
-
-    def inputs(self, question: Question, source: int | None) -> list[Tensor]:
-        device = self.together.device
-        words, *table = vars(Batch.of([question] * self._count, device)).values()
-        given = torch.tensor([UNLINKED if source is None else source], device=device)
-        return [*self.together.embedding(words), given, *table]
-
-    def forward(
-        self, vectors: Tensor, is_word: Tensor, given: Tensor, *table: Tensor
-    ) -> tuple[Tensor, ...]:
-        repeated, count = Batch([], *table), self._count
-        encoding = self.together.encode(repeated, (vectors, is_word))
-        chances = encoding.source_logits.softmax(1).mean(0, keepdim=True)
-        source = torch.where(given == UNLINKED, chances.argmax(1), given)
-        candidates = vars(self.together.propose(repeated, encoding, source.repeat(count))).values()
-        proposals = [Candidates(*(part[k : k + 1] for part in candidates)) for k in range(count)]
-        answers = _pooled(Batch([], *(part[:1] for part in table)), source, chances, proposals)
-        wishes = self.together.wording_head(encoding.said).mean(0)
-        # Only the operations on one argument form a basis; the rest of the weight is left out.
-        operations = len(self.together.operations.headroom)
-        weights = wishes.new_zeros(wishes.shape[0], operations)
-        for proposal in proposals:
-            rows = proposal.arguments[0]
-            shares = proposal.log_weight[0, : len(rows) * operations].exp()
-            weights = weights.index_add(0, rows, shares.view(-1, operations) / count)
-        return wishes, weights, *vars(answers).values()
-
-
-def _made_up(blocks: int, words: int) -> Question:
-    rows = np.random.default_rng(0).uniform((-6, -6, 0.5, 1, 0), (6, 6, 0.5, 1, 1), (blocks, 5))
-    links = (0, 1, *[UNLINKED] * (words - 2))
-    said = tuple("on" if link == UNLINKED else BLOCK_WORD for link in links)
-    return Question(said, links, rows.astype(np.float32), (8, 8), False)
-
-
-@torch.no_grad()
-def answer(networks: Sequence[OperationBasisNetwork], batch: Batch) -> Predictions:
-    """For many questions at once, as training needs."""
-    encodings = [network.encode(batch) for network in networks]
+def answer(
+    networks: Sequence[OperationBasisNetwork],
+    batch: Batch,
+    spelt: Sequence[Tensor] = (),
+    given: Tensor | None = None,
+) -> tuple[Predictions, list[Encoding], list[Candidates]]:
+    """`given` holds each question's source, or UNLINKED where the networks are to choose it."""
+    encodings = [network.encode(batch, spelt) for network in networks]
     chances = torch.stack([encoding.source_logits.softmax(1) for encoding in encodings]).mean(0)
     source = chances.argmax(1)
+    source = source if given is None else torch.where(given == UNLINKED, source, given)
     proposals = [
         network.propose(batch, encoding, source)
         for network, encoding in zip(networks, encodings, strict=True)
     ]
-    return _pooled(batch, source, chances, proposals)
+    return _pooled(batch, source, chances, proposals), encodings, proposals
 
 
 def _pooled(

@@ -19,6 +19,11 @@ WISHES = sum(_WISH_PARTS)
 _SIDE_BY_SIDE = 0.15
 
 
+def _hypot(x: Tensor, y: Tensor) -> Tensor:
+    """ONNX has none."""
+    return (x * x + y * y).sqrt()
+
+
 def _bumps(values: Tensor, centres: tuple[float, ...], width: float) -> Tensor:
     """A triangular bump at each centre, along a new last axis."""
     distance = (values[..., None] - values.new_tensor(centres)).abs_()
@@ -149,7 +154,7 @@ def agreement(offset: Tensor, wishes: Tensor) -> Tensor:
     WISHES) holds the knots of a curve each over x, y, z and distance, then weights of trends.
     """
     x, y, z = offset.unbind(-1)
-    distance = torch.hypot(x, y)
+    distance = _hypot(x, y)
     *curves, weights = wishes.split(_WISH_PARTS, -1)
     trends = [
         torch.tanh(2 * x),
@@ -207,6 +212,6 @@ def squared_up(batch: Batch, source: Tensor, position: Tensor) -> tuple[Tensor, 
     nearest = offset.norm(dim=-1).masked_fill(batch.is_row(source) | ~batch.present, 100).argmin(1)
     (x, y, z), yaw = take(offset, nearest).unbind(-1), take(batch.yaw, nearest)
     own_axes = torch.stack([x * yaw.cos() + y * yaw.sin(), y * yaw.cos() - x * yaw.sin()]).abs()
-    on_top = torch.hypot(x, y) + (z - 1).abs()
-    beside = torch.hypot(own_axes.amax(0) - 1, own_axes.amin(0)) + z.abs()
+    on_top = _hypot(x, y) + (z - 1).abs()
+    beside = _hypot(own_axes.amax(0) - 1, own_axes.amin(0)) + z.abs()
     return yaw, (2 - torch.minimum(on_top, beside) / 0.2).clamp(0, 1)

@@ -25,8 +25,9 @@ from ros_blocks.inference.networks.placement.layers import (
 )
 from ros_blocks.inference.networks.placement.operations import Arguments, Operations
 from ros_blocks.inference.networks.words import WordEmbedding
+from ros_blocks.inference.questions import ARGUMENTS
 
-ARGUMENTS, YAW_CHOICES = 5, 5
+YAW_CHOICES = 5
 
 
 @dataclass(frozen=True)
@@ -84,12 +85,12 @@ class OperationBasisNetwork(nn.Module):
     def device(self) -> torch.device:
         return self.norm.weight.device
 
-    def encode(self, batch: Batch, embedded: tuple[Tensor, Tensor] | None = None) -> Encoding:
+    def encode(self, batch: Batch, spelt: Sequence[Tensor] = ()) -> Encoding:
         """Reads the sentence and the blocks, and scores each block as the one to move."""
-        vectors, is_word = embedded or self.embedding(batch.words)
+        vectors, is_word = self.embedding(*spelt or self.embedding.spelt(batch.words))
         # With names gone, only these flags tell "A ... B ... A" from "A ... B ... C".
         times_named = (batch.mentions.cumsum(2) * batch.mentions).sum(1)
-        names_first = (times_named > 0) & ((times_named > 0).cumsum(1) == 1)
+        names_first = (times_named > 0) & ((times_named > 0).long().cumsum(1) == 1)
         first_block = (batch.mentions * names_first[:, None]).sum(2, keepdim=True)
         flags = [
             (times_named > 1).float(),

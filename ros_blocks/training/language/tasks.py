@@ -30,16 +30,10 @@ def vectors_of(network: Understanding, sentences: Iterable[str]) -> dict[str, Te
 
 
 @torch.no_grad()
-def alone(network: Understanding, task: Tensor) -> Tensor:
-    """For each of a task's vectors, its action logits and then its argument logits."""
-    return torch.cat([network.action_head(task), network.argument_head(task)], 1)
-
-
-@torch.no_grad()
 def read_task(network: Understanding, task: Sequence[Tensor], context: bool) -> tuple[Tensor, ...]:
     """Each step's action and argument logits. `task` is the goal's vector, and then the steps'."""
     vectors = torch.stack(list(task))
-    logits = alone(network, vectors)
+    logits = network.alone(vectors)
     if not context:
         return tuple(logits[1:].split(network.context.outputs, 1))
-    return tuple(part[0] for part in network.context([vectors], [logits]))
+    return network.correct(vectors)
