@@ -15,7 +15,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
 from typing import Any
@@ -100,14 +101,9 @@ def nodes(program: Path, bag: Path) -> Figures:
         ready, orders, stops = time.monotonic() - started, list(map(order, range(60))), []
         for count in range(3):
             order(count)
-            sayers: list[subprocess.Popen[bytes]] = []
-            say = [program, "say", "stop", *flags]
-            stops.append(
-                seconds_until(
-                    "stop", lambda a=say, b=sayers: b.append(subprocess.Popen(a, **_QUIET))
-                )
-            )
-            sayers[0].wait()
+            with ExitStack() as sayers:
+                say = running([program, "say", "stop", *flags])
+                stops.append(seconds_until("stop", partial(sayers.enter_context, say)))
         megabytes = sum(map(proportional_megabytes, children_of(up.pid)))
     node.destroy_node()
     return {

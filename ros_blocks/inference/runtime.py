@@ -39,9 +39,9 @@ class Network:
 
     def __init__(self, definition: str, name: str, settings: Settings, base: str = "") -> None:
         weights = weights_file(name, settings.models) if name else None
-        self.arguments = (arguments_in(weights) if weights else {}) | (
-            {"base": base} if base else {}
-        )
+        self.arguments = arguments_in(weights) if weights else {}
+        if base:
+            self.arguments["base"] = base
         self._source, self._cache = Source(definition, weights, self.arguments), settings.cache
         self._start(choose_device(settings.device))
 

@@ -49,18 +49,11 @@ class Pieces:
     def __init__(
         self, tokenizer: str, opening: list[int], closing: list[int], unknown: int, longest: int
     ) -> None:
-        self.stored = {"tokenizer": tokenizer, "opening": opening, "closing": closing} | {
-            "unknown": unknown,
-            "longest": longest,
-        }
+        self.stored = {name: value for name, value in locals().items() if name != "self"}
         self._tokenizer = Tokenizer.from_str(tokenizer)
         self._tokenizer.no_padding()
-        self._opening, self._closing, self._unknown, self._longest = (
-            opening,
-            closing,
-            unknown,
-            longest,
-        )
+        self._opening, self._closing = opening, closing
+        self._unknown, self._longest = unknown, longest
         self._pieces: dict[str, list[int]] = {}
 
     def arrays(self, passages: Passages) -> tuple[np.ndarray, np.ndarray]:

@@ -20,12 +20,13 @@ from ros_blocks.io.settings import LIVE
 STORED, ROOT = Path(__file__).with_name("fe80ba9"), Path(__file__).parents[2]
 # Undocumented parts of designs that have been replaced.
 REMOVED = """
-follower.learned:LearnedFollower placement.by_objects:measured_from
-placement.described:check_placement placement.described:check_confidence
-placement.interpreter:Interpreter placement.plain:wishes_for placement.plain:turned
+follower.learned:LearnedFollower language.packing:pack_for_speed language.tasks:alone
+placement.by_objects:measured_from placement.described:check_placement
+placement.described:check_confidence placement.ensemble:Ensemble placement.interpreter:Interpreter
+placement.lockstep:in_lockstep placement.plain:wishes_for placement.plain:turned
 setting_kinds:Kind setting_kinds:choice setting_kinds:quantity setting_kinds:sizes_of
 setting_kinds:bounds_of setting_kinds:offset_of setting_kinds:so_many setting_kinds:count_of
-setting_kinds:reach_of setting_kinds:zones_of setting_kinds:viewpoint_of
+setting_kinds:reach_of setting_kinds:zones_of setting_kinds:viewpoint_of tracing:Traced
 world.catalogue:parse_catalogue world.feasibility:check_seen world.feasibility:resting_on
 """.split()
 

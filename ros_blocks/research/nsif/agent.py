@@ -46,7 +46,9 @@ class Agent:
                 weighted = zip(map(split_words, task.arguments), chances, strict=False)
                 names = [[label] for label in seen.labels]
                 scores = self._selector.probabilities(weighted, names, must=True)[:-1]
-            label = seen.labels[scores.argmax()] * (primitive in (Primitive.PICK, Primitive.PUT))
+            label = seen.labels[int(scores.argmax())] * (
+                primitive in (Primitive.PICK, Primitive.PUT)
+            )
             return Choice(primitive, label, int(chances.argmax()), *progress.tolist())
 
         return choose
