@@ -34,8 +34,9 @@ benchmark: setup
 	$(BIN)/python -m benchmarks.stopping
 	$(BIN)/python -m benchmarks.against_release
 
+# torchvision imports only beside the build of torch that it was made for.
 detector: setup
-	$(INSTALL) --requirements requirements-detector.txt
+	$(INSTALL) $$($(BIN)/pip freeze | sed -n 's/^torch==.*+/--torch-backend /p') timm torchvision
 
 setup: $(READY)
 

@@ -135,7 +135,7 @@ def proportional_megabytes(pid: str) -> float:
 
 
 def main() -> None:
-    release = Path(sys.argv[1]) if sys.argv[1:] else checked_out_release()
+    release = Path(sys.argv[1]).resolve() if sys.argv[1:] else checked_out_release()
     keep_to_this_machine()
     os.environ.update(tuning(os.environ))
     from ros_blocks.nodes.base import ros_running
@@ -144,6 +144,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, ros_running([]):
         batches, bag = write_batches(Path(folder)), Path(folder) / "camera.mcap"
         write_recording(bag)
+        # The release's nodes would import this checkout, if it were the working folder.
+        os.chdir(folder)
 
         def measured(program: Path) -> Figures:
             parts = [*(batch(program, *pair) for pair in batches.items()), nodes(program, bag)]

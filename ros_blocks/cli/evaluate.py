@@ -15,14 +15,22 @@ from ros_blocks.cli.output import note, print_rows
 from ros_blocks.cli.parser import settings_of
 from ros_blocks.io.settings import Settings
 from ros_blocks.pipeline.planner import Planner
-from ros_blocks.world.errors import InputError
+from ros_blocks.world.errors import InputError, MissingData
+
+_BLOCKS = "The Blocks files are in Data/ of https://github.com/ybisk/GroundedLanguage"
+_SOURCES = {
+    "placement": _BLOCKS,
+    "blank": _BLOCKS,
+    "alfred": "`sh data/download_data.sh json` in https://github.com/askforalfred/alfred gets it",
+    "perception": "docs/results.md, under Data, names the repositories that the frames are from",
+    "instructions": "Or score the repository's own, with --cases benchmarks/wordings/dev.jsonl",
+}
 
 
 def run(options: Namespace) -> int:
     settings = settings_of(options)
-    if options.part == "instructions" or options.cases:
-        cases = options.cases or data_folder(options) / "cases" / "operator.jsonl"
-        _instructions(options, settings, cases)
+    if options.cases:
+        _instructions(options, settings, options.cases)
     elif options.part in ("arm", "policy"):
         (_arm if options.part == "arm" else _policy)(options)
     else:
@@ -31,9 +39,19 @@ def run(options: Namespace) -> int:
             "perception": _perception,
             "alfred": _alfred,
             "blank": _blank,
+            "instructions": _operator_cases,
         }
-        parts[options.part](options, settings, data_folder(options))
+        try:
+            parts[options.part](options, settings, data_folder(options))
+        except MissingData as error:
+            raise InputError(f"{error}. {_SOURCES[options.part]}") from error
     return 0
+
+
+def _operator_cases(options: Namespace, settings: Settings, folder: Path) -> None:
+    if not (cases := folder / "cases" / "operator.jsonl").exists():
+        raise MissingData(f"there is no {cases}")
+    _instructions(options, settings, cases)
 
 
 def _instructions(options: Namespace, settings: Settings, path: Path) -> None:

@@ -18,7 +18,7 @@ from ros_blocks.io.config import load_settings
 from ros_blocks.io.files import naming
 from ros_blocks.io.scenes import read_scene
 from ros_blocks.io.settings import Settings
-from ros_blocks.world.errors import InputError
+from ros_blocks.world.errors import InputError, MissingData
 from ros_blocks.world.plan import Plan
 from ros_blocks.world.scene import Scene
 
@@ -48,7 +48,7 @@ def simulated_robot_settings(options: Namespace) -> Settings:
 def data_folder(options: Namespace) -> Path:
     folder = options.data or os.environ.get("ROS_BLOCKS_DATA")
     if not folder:
-        raise InputError("give the data's folder with --data, or in ROS_BLOCKS_DATA")
+        raise MissingData("give the data's folder with --data, or in ROS_BLOCKS_DATA")
     return Path(folder)
 
 

@@ -17,7 +17,7 @@ from ros_blocks.io.images import Intrinsics, read_intrinsics
 from ros_blocks.io.settings import Settings
 from ros_blocks.perception.pipeline import Perception
 from ros_blocks.world import values
-from ros_blocks.world.errors import InputError
+from ros_blocks.world.errors import MissingData
 from ros_blocks.world.scene import Block, Scene
 from ros_blocks.world.support import SupportGraph
 
@@ -54,7 +54,7 @@ def labelled_frames(folder: Path, unsure: bool = False) -> Iterator[Frame]:
     """`folder` has a labels.json for each bench, beside that bench's files."""
     files = sorted(folder.glob("**/labels.json"))
     if not files:
-        raise InputError(f"{folder} has no labels.json; give the folder of the labelled frames")
+        raise MissingData(f"{folder} has no labels.json; give the folder of the labelled frames")
     for file in files:
         with naming(file):
             labels = values.record(read_json(file), "the labels", ("edge_mm", "frames"))

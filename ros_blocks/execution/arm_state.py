@@ -31,9 +31,10 @@ def remember(path: Path, route: Route) -> None:
         with naming(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             fields = {"format": _FORMAT, "route": [waypoint.to_json() for waypoint in route]}
-            write_whole(path, json.dumps(fields).encode()) if route else path.unlink(
-                missing_ok=True
-            )
+            if route:
+                write_whole(path, json.dumps(fields).encode())
+            else:
+                path.unlink(missing_ok=True)
     except InputError as error:
         raise InputError(
             f"the arm's state cannot be kept ({error}); set arm_state to a file that can be written"

@@ -73,6 +73,6 @@ def _load(transformers: Any, source: str, options: dict[str, Any]) -> tuple[Any,
     except ImportError as error:
         lacking = str(error).strip().partition(" but ")[0]
         raise InputError(
-            f"detector: {lacking}. In the clone, run `make detector` or `pip install '.[detector]'`"
+            f"detector: {lacking}. Run `make detector`, or see docs/objects.md"
         ) from error
     return model, processor, segments

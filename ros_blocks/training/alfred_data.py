@@ -10,7 +10,7 @@ from typing import Any
 from ros_blocks.io.files import naming, read_json
 from ros_blocks.language.labels import Action
 from ros_blocks.training.blocks_data import structures_in
-from ros_blocks.world.errors import InputError
+from ros_blocks.world.errors import InputError, MissingData
 
 ACTIONS = {
     "GotoLocation": Action.GOTO,
@@ -48,7 +48,7 @@ def read_demonstrations(folder: Path, split: str) -> list[Demonstration]:
         except (KeyError, IndexError, TypeError, AttributeError) as error:
             raise InputError(f"{where} is not ALFRED data ({error!r})") from error
     if not any(demonstration.wordings for demonstration in demonstrations):
-        raise InputError(
+        raise MissingData(
             f"{folder} has no annotated {split}.jsonl.gz or {split}/**/traj_data.json; "
             "give the folder of the ALFRED data"
         )

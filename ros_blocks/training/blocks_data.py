@@ -12,7 +12,7 @@ from typing import Any
 
 from ros_blocks.io.files import naming
 from ros_blocks.training.examples import Example
-from ros_blocks.world.errors import InputError
+from ros_blocks.world.errors import InputError, MissingData
 from ros_blocks.world.pose import cube_yaw
 from ros_blocks.world.scene import NAMELESS, Block, Scene
 
@@ -30,7 +30,7 @@ def find_file(folder: Path, version: str, split: str) -> Path:
         for path in (place / f"{name}.gz", place / name):
             if path.is_file():
                 return path
-    raise InputError(f"{folder} has no {name} or {name}.gz; give the folder of the Blocks data")
+    raise MissingData(f"{folder} has no {name} or {name}.gz; give the folder of the Blocks data")
 
 
 def read_examples(folder: Path, version: str, split: str) -> list[Example]:

@@ -8,6 +8,10 @@ class InputError(ValueError):
     """A file, message or setting cannot be used. The text names the cause."""
 
 
+class MissingData(InputError):
+    """A public data set is not where it was looked for."""
+
+
 class PerceptionError(InputError):
     """A cloud gives no Scene: it is empty, say, or shows no table."""
 

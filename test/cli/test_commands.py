@@ -120,3 +120,17 @@ def test_planning_on_a_cpu_and_the_nodes_need_neither_torch_nor_open3d(scene, pl
         "sys.exit(bool({'torch', 'open3d'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", program, scene], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("part", "source"),
+    [
+        ("placement", "ybisk/GroundedLanguage"),
+        ("alfred", "askforalfred"),
+        ("instructions", "--cases"),
+    ],
+)
+def test_evaluate_says_where_to_get_the_data_that_it_lacks(tmp_path, command, part, source):
+    result = command("evaluate", part, "--data", tmp_path)
+    assert result.status == 2
+    assert source in result.err

@@ -62,4 +62,4 @@ def test_a_wrong_config_is_named(tmp_path, text, cause):
 
 def test_the_reference_page_is_current():
     page = (ROOT / "docs" / "settings.md").read_text()
-    assert reference_table() in page, "paste in the output of `python -m ros_blocks.settings`"
+    assert reference_table() in page, "paste in the output of `python -m ros_blocks.io.settings`"

@@ -2,6 +2,9 @@
 
 import json
 import math
+import re
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -250,3 +253,14 @@ def test_the_released_topics_and_parameters_are_all_there(user):
         for topic in topics.split():
             publishers = user.node.get_publishers_info_by_topic(f"{user.namespace}/{topic}")
             assert {one.topic_type for one in publishers} == {kind}, topic
+
+
+def test_say_stop_withdraws_the_move_and_loads_no_network(user):
+    assert user.say(RED_ON_BLUE).status == "ok"
+    command = [sys.executable, "-X", "importtime", "-m", "ros_blocks", "say", "stop"]
+    with ThreadPoolExecutor() as pool:
+        flags = ["--namespace", user.namespace]
+        said = pool.submit(subprocess.run, command + flags, capture_output=True, text=True)
+        user.until(lambda: said.done() and user.heard["move"][-1].withdrawn)
+    assert "cancelled" in said.result().stdout
+    assert not re.search(r"\| +(torch|onnxruntime|scipy|numba)$", said.result().stderr, re.M)

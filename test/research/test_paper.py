@@ -2,6 +2,7 @@ import copy
 
 import pytest
 import torch
+from torch.nn.functional import pad
 
 from ros_blocks.research.paper.convolutions import Convolutions
 
@@ -26,3 +27,15 @@ def test_the_live_form_agrees_with_the_dense_one_in_outputs_and_gradients(layers
         statistics = [buffer for buffer in module.norms.buffers() if buffer.dim()]
         results.append([poses, *gradients, *statistics])
     torch.testing.assert_close(*results, atol=1e-7, rtol=1e-6)
+
+
+def test_folding_the_operation_into_the_kernel_is_the_papers_outer_product():
+    torch.manual_seed(0)
+    model = Convolutions(4).double()
+    attention, operation = torch.rand(2, 4, 64, 64).double(), torch.randn(2, 32).double()
+    hidden = attention[:, None] * operation[..., None, None, None]
+    for layer, reach in (model.first, 2), (model.second, 1):
+        hidden = layer(pad(hidden, (*[reach] * 4, 1, 2))).tanh()
+    offset, confidence = model.last(hidden).flatten(2).transpose(1, 2).split(4, -1)
+    published = (confidence.softmax(1) * (model.grid.flatten(0, 2) + offset * model.unit)).sum(1)
+    torch.testing.assert_close(model.dense(attention, operation), published)

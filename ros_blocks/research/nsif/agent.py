@@ -46,9 +46,8 @@ class Agent:
                 weighted = zip(map(split_words, task.arguments), chances, strict=False)
                 names = [[label] for label in seen.labels]
                 scores = self._selector.probabilities(weighted, names, must=True)[:-1]
-            label = seen.labels[int(scores.argmax())] * (
-                primitive in (Primitive.PICK, Primitive.PUT)
-            )
+            takes_one = primitive in (Primitive.PICK, Primitive.PUT)
+            label = seen.labels[int(scores.argmax())] if takes_one else ""
             return Choice(primitive, label, int(chances.argmax()), *progress.tolist())
 
         return choose
