@@ -15,6 +15,8 @@ _HOME_OF = {
     "Client": "nodes.client",
     "Cloud": "world.cloud",
     "Conversation": "pipeline.conversation",
+    "Condition": "world.goal",
+    "Goal": "world.goal",
     "InputError": "world.errors",
     "Move": "world.plan",
     "Perception": "perception.pipeline",
@@ -23,9 +25,13 @@ _HOME_OF = {
     "Planner": "pipeline.planner",
     "Scene": "world.scene",
     "Settings": "io.settings",
+    "Slot": "world.goal",
     "Status": "world.plan",
+    "Structure": "world.goal",
+    "achieve": "pipeline.achieving",
     "load_settings": "io.config",
     "read_cloud": "io.clouds",
+    "read_goal": "io.goals",
     "read_scene": "io.scenes",
 }
 __all__ = sorted(_HOME_OF)

@@ -11,7 +11,7 @@ import pytest
 from ros_blocks.cli.main import main
 from ros_blocks.nodes.environment import tuning
 
-pytest.register_assert_rewrite("live", "tables")
+pytest.register_assert_rewrite("checker", "live", "tables")
 
 # Before any node starts: no robot nearby may hear a test's poses.
 for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):

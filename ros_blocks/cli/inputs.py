@@ -7,7 +7,7 @@ import threading
 from argparse import Namespace
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from tqdm import tqdm
@@ -15,11 +15,12 @@ from tqdm import tqdm
 from ros_blocks.cli.output import note
 from ros_blocks.cli.parser import given_settings
 from ros_blocks.io.config import load_settings
-from ros_blocks.io.files import naming
+from ros_blocks.io.files import naming, read_json
+from ros_blocks.io.requests import GoalText
 from ros_blocks.io.scenes import read_scene
 from ros_blocks.io.settings import Settings
 from ros_blocks.world.errors import InputError, MissingData
-from ros_blocks.world.plan import Plan
+from ros_blocks.world.plan import Plan, Refusal
 from ros_blocks.world.scene import Scene
 
 _MOST_PICTURES = 12
@@ -43,6 +44,20 @@ def simulated_robot_settings(options: Namespace) -> Settings:
     from ros_blocks.sim.tables import CONFIG
 
     return load_settings(CONFIG).changed(given_settings(options))
+
+
+def request_of(options: Namespace) -> str:
+    """The instruction, or the Goal. That is checked now, as far as it can be without a Scene."""
+    if bool(options.text) == bool(options.goal):
+        raise InputError(f"{options.command} takes TEXT, or else --goal FILE")
+    if options.text:
+        return " ".join(options.text)
+    from ros_blocks.io.goals import parse_goal
+
+    with naming(options.goal), suppress(Refusal):
+        data = read_json(options.goal)
+        parse_goal(data, Scene())
+    return GoalText.of(data)
 
 
 def data_folder(options: Namespace) -> Path:

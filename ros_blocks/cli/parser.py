@@ -115,6 +115,11 @@ def _live(command: argparse.ArgumentParser) -> None:
     )
 
 
+def _goal(command: argparse.ArgumentParser) -> None:
+    meaning = "a Goal's JSON, in place of TEXT"
+    command.add_argument("--goal", type=Path, metavar="FILE", help=meaning)
+
+
 def _up(command: argparse.ArgumentParser) -> None:
     _live(command)
     command.add_argument(
@@ -129,7 +134,8 @@ def _up(command: argparse.ArgumentParser) -> None:
 
 
 def _say(command: argparse.ArgumentParser) -> None:
-    command.add_argument("text", nargs="+", metavar="TEXT", help="the instruction")
+    command.add_argument("text", nargs="*", metavar="TEXT", help="the instruction")
+    _goal(command)
     command.add_argument(
         "--timeout", type=_above_zero(float), default=15, help="seconds to wait (default: 15)"
     )
@@ -144,6 +150,7 @@ def _demo(command: argparse.ArgumentParser) -> None:
     command.add_argument("--arm", action="store_true", help=meaning)
     meaning = "with --arm: follow these, and take no typed ones"
     command.add_argument("text", nargs="*", metavar="TEXT", help=meaning)
+    _goal(command)
     meaning = "the arm where MuJoCo can render, and otherwise the demo without one"
     command.add_argument("--show", action="store_true", help=f"a set piece: {meaning}")
     meaning = "with --arm: show it in a window (default: if there is a display)"
@@ -182,8 +189,12 @@ def _plan(command: argparse.ArgumentParser) -> None:
     command.add_argument("input", type=Path, nargs="?", metavar="INPUT", help=_INPUT)
     command.add_argument("text", nargs="*", metavar="TEXT", help="the instruction")
     command.add_argument(
-        "--batch", type=Path, metavar="FILE", help='JSON Lines of "scene" and "instruction"'
+        "--batch",
+        type=Path,
+        metavar="FILE",
+        help='JSON Lines of "scene", and "instruction" or "goal"',
     )
+    _goal(command)
     command.add_argument(
         "--force", action="store_true", help="for benchmarks: always one best-guess move"
     )
@@ -282,7 +293,7 @@ _COMMANDS: dict[str, tuple[str, Callable[[argparse.ArgumentParser], None]]] = {
     "say": ("send an instruction to a running stack, and print the answer", _say),
     "calibrate": ("find the camera's pose in the robot's base frame", _calibrate),
     "perceive": ("print the Scene of a cloud, or of every cloud in a bag", _perceive),
-    "plan": ("print the Plan for an instruction", _plan),
+    "plan": ("print the Plan for an instruction or a Goal", _plan),
     "replay": ("print a Plan for each instruction recorded in a bag", _replay),
     "train": ("train a model", _train),
     "evaluate": ("score placement, language, perception, the arm or the policy", _evaluate),

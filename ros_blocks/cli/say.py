@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from ros_blocks.cli.inputs import pictures
+from ros_blocks.cli.inputs import pictures, request_of
 from ros_blocks.cli.output import print_outcome, print_plan, print_progress
 from ros_blocks.nodes.client import Client
 
 
 def run(options: Namespace) -> int:
-    instruction = " ".join(options.text)
+    instruction = request_of(options)
     with (
         pictures(options.picture) as subjects,
         Client(options.namespace, options.timeout) as client,

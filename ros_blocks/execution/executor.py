@@ -9,8 +9,7 @@ import math
 import uuid
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ros_blocks.execution.commands import (
     ABORTED,
@@ -25,6 +24,7 @@ from ros_blocks.execution.progress import Progress
 from ros_blocks.execution.states import TRANSITIONS, Event, State
 from ros_blocks.io.settings import Settings
 from ros_blocks.motion.waypoints import Route, route_of
+from ros_blocks.world.goal import Goal
 from ros_blocks.world.plan import Move, Plan, Refusal, Status
 from ros_blocks.world.scene import Scene
 from ros_blocks.world.stand_ins import is_still_there
@@ -51,8 +51,26 @@ class Job:
     """A zone or a limit that is changed during the job holds for its next move."""
     taken_up: bool
     """Our arm node or a reporting controller is at work on it."""
+    goal: Goal = field(default_factory=Goal)
+    """What must hold at the end, however the moves turn out."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     sent: Counter[int] = field(default_factory=Counter)
+    replans: int = 0
+    unseen: set[int] = field(default_factory=set)
+    """The ids of blocks that were put where the camera cannot see them."""
+
+    def __post_init__(self) -> None:
+        self.moves = self.plan.moves
+        """The Plan's, until the Goal is planned again."""
+
+    @property
+    def outcome(self) -> Plan:
+        """Once the Goal holds."""
+        hidden = [b.name for b in self.progress.scene.blocks if b.id in self.unseen and b.inferred]
+        notes = [f"it was planned again {self.replans} times"] * (self.replans > 1)
+        notes += ["it was planned again once"] * (self.replans == 1)
+        notes += [f"the move of {name} could not be confirmed, as it is hidden" for name in hidden]
+        return replace(self.plan, message="; ".join([self.plan.message, *notes]))
 
     @property
     def settings(self) -> Settings:
@@ -75,8 +93,8 @@ class Attempt:
 class Sequencer:
     """Chooses what each command holds. This one sends whole moves. Any method may refuse."""
 
-    takes_back = True
-    """Whether a block may be taken off one that has to be mended."""
+    may_replan = True
+    """Whether the moves may be replaced by others for the same Goal."""
 
     def begin(self, job: Job) -> None: ...
 
@@ -113,7 +131,7 @@ class Executor:
         if self.state is State.IDLE:
             return None
         step, (share, words) = self.attempt.step, _PROGRESS[self.state]
-        tries, steps = self.job.sent[step], len(self.job.plan.moves)
+        tries, steps = self.job.sent[step], len(self.job.moves)
         message = f"{self._name(step)}: {words}" + f" (try {tries})" * (tries > 1)
         return self._sequencer.annotated(Feedback(step + 1, steps, (step + share) / steps, message))
 
@@ -122,7 +140,7 @@ class Executor:
         self.end(Status.CANCELLED, "A later instruction replaced it.")
         self.job = job
         self._sequencer.begin(job)
-        self._make(0, job.plan.moves[0], now)
+        self._make(0, job.moves[0], now)
 
     def report(self, command_id: str, status: str, message: str, now: float) -> None:
         """One of REPORTS, from a controller. One about an earlier command changes nothing."""
@@ -187,6 +205,7 @@ class Executor:
                 now + _TIME_TO_SEE,
             )
             progress.confirmed = max(progress.confirmed, attempt.step + 1)
+            job.unseen |= {b.id for b in progress.scene.blocks if b.inferred} & {attempt.move.block}
         # Where an object fell is not known until the detector has run, so there is no retry.
         if self.state is State.OFFERED or (job.plan.selected and self.state is State.CHECKING):
             return
@@ -195,10 +214,9 @@ class Executor:
             # A block that fell may have knocked an earlier one, which is then mended first.
             step = attempt.step if step is None else min(step, attempt.step)
         if step is None:
-            self._sequencer.end(job)
-            self._enter(Event.SUCCEED)
-            if self._sink:
-                self._sink.finish(job.id, job.plan)
+            # Each move may have been made, and yet a block that none of them moved has gone.
+            attempt.trouble = "Every move was made, but the Goal does not hold. Check the table."
+            self._plan_again(job, attempt, None, now)
         elif not job.sent[step] or now >= attempt.finished_at + _TIME_TO_SETTLE:
             self._go_on(job, attempt, step, now)
 
@@ -215,24 +233,39 @@ class Executor:
             tries = f" It was tried {job.sent[step]} times." * (job.sent[step] > 1)
             raise Refusal(Status.FAILED, attempt.trouble + tries)
         try:
-            move = job.progress.move_for(step, job.plan.moves[step], job.settings.robot)
+            move = job.progress.move_for(step, job.moves[step], job.settings.robot)
         except Refusal as refusal:
             # A hand or the arm may be in the way for a moment, so this stands only at the deadline.
             attempt.trouble = f"Step {step + 1} cannot be made now. {refusal}"
-            if job.taken_up and self._sequencer.takes_back:
-                self._uncover(job, step, now)
+            if self._may_replan(job, attempt, now):
+                self._plan_again(job, attempt, step, now)
         else:
             self._make(step, move, now)
 
-    def _uncover(self, job: Job, step: int, now: float) -> None:
-        """Takes back a later step's block that lies on this step's, which is to be mended."""
-        for later, planned in enumerate(job.plan.moves):
-            if later > step and job.sent[later] <= job.settings.retries:
-                with suppress(Refusal):
-                    if move := job.progress.move_off(step, planned, job.settings.robot):
-                        job.sent[later] += 1
-                        self._send(later, move, now)
-                        return
+    def _may_replan(self, job: Job, attempt: Attempt, now: float) -> bool:
+        """Not at once, since one Scene may be wrong; nor for a controller that only listens."""
+        is_allowed = self._sequencer.may_replan and job.replans < job.settings.replans
+        return is_allowed and job.taken_up and now >= attempt.finished_at + _TIME_TO_SETTLE
+
+    def _plan_again(self, job: Job, attempt: Attempt, step: int | None, now: float) -> None:
+        """Succeeds if the Goal holds. Otherwise goes on, if it may, with new moves for it."""
+        allowed = {move.block for move in job.plan.moves}
+        try:
+            builder = job.progress.plan_again(job.goal, job.settings, allowed, step)
+        except Refusal as refusal:
+            attempt.trouble += f" {refusal}" * (str(refusal) not in attempt.trouble)
+            return
+        if not builder.moves:
+            self._sequencer.end(job)
+            if self.state is State.CHECKING:
+                self._enter(Event.SEEN)
+            self._enter(Event.SUCCEED)
+            if self._sink:
+                self._sink.finish(job.id, job.outcome)
+        elif self._may_replan(job, attempt, now):
+            job.moves, job.sent, job.replans = tuple(builder.moves), Counter(), job.replans + 1
+            job.progress.restart(builder.targets)
+            self._make(0, job.moves[0], now)
 
     def _make(self, step: int, move: Move, now: float) -> None:
         part = self._sequencer.first_part(self.job, step, move, self._route(move))

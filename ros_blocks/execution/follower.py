@@ -6,13 +6,16 @@ The planner node, the demo, `replay` and the simulator each make one, and only f
 from __future__ import annotations
 
 import math
+import textwrap
 from dataclasses import replace
 
 from ros_blocks.execution.commands import CommandSink, Feedback
 from ros_blocks.execution.executor import Executor, Job, Sequencer
 from ros_blocks.execution.progress import Progress
+from ros_blocks.io.requests import GoalText
+from ros_blocks.pipeline.achieving import Decision
 from ros_blocks.pipeline.conversation import Conversation
-from ros_blocks.pipeline.planner import Decision, Planner
+from ros_blocks.pipeline.planner import Planner
 from ros_blocks.world.plan import Plan, Refusal, Status
 from ros_blocks.world.scene import Scene
 
@@ -58,20 +61,23 @@ class Follower:
     def follow(self, instruction: str, now: float, unable: str = "") -> tuple[Plan, str | None]:
         """The answer, and the id of the job that it starts. `unable` is why none can start."""
         busy, settings = self.executor.is_busy, self._planner.settings
+        # A Goal may take seconds to plan, for which no stop would be heard.
+        if busy and isinstance(instruction, GoalText):
+            return self._busy(Plan(Status.OK, "", instruction)), None
         decision = self._decide(instruction, now, remember=not busy and not unable)
         plan = decision.plan
         if plan.status is Status.CANCELLED:
             self.stop()
         elif busy:
-            why = f'The arm is at work on "{self.executor.job.plan.message}". Wait, or say "stop".'
-            return plan.refused(Refusal(Status.BUSY, why)), None
-        if not plan.ok:
+            return self._busy(plan), None
+        if not plan.moves:
             return plan, None
         if unable:
             return plan.refused(Refusal(Status.FAILED, unable)), None
         assert self._scene is not None
-        progress = Progress(self._scene, decision.targets, settings.place_tolerance)
-        job = Job(plan, progress, lambda: self._planner.settings, taken_up=settings.execute)
+        scene = settings.applied_to(self._scene)
+        progress = Progress(scene, decision.targets, settings.place_tolerance)
+        job = Job(plan, progress, lambda: self._planner.settings, settings.execute, decision.goal)
         try:
             self.executor.start(job, now)
         except Refusal as refusal:
@@ -100,6 +106,11 @@ class Follower:
         if self._scene is None:
             return "There is no Scene yet. Check that the camera and the perception node run."
         return self._staleness(now)
+
+    def _busy(self, plan: Plan) -> Plan:
+        doing = textwrap.shorten(self.executor.job.plan.message, 200, placeholder=" ...")
+        why = f'The arm is at work on "{doing}". Wait, or say "stop".'
+        return plan.refused(Refusal(Status.BUSY, why))
 
     def _staleness(self, now: float) -> str:
         # After a jump back in time, a Scene from the future is stale too.

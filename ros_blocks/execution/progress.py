@@ -6,19 +6,23 @@ The subtask under way is the first one whose goal is not seen to hold.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from ros_blocks.io.settings import Settings
 from ros_blocks.planning import feasibility
+from ros_blocks.planning.builder import PlanBuilder
 from ros_blocks.planning.feasibility import move_to
+from ros_blocks.world.goal import Goal
 from ros_blocks.world.plan import Move, Refusal, Status
 from ros_blocks.world.pose import cube_yaw
 from ros_blocks.world.robot import Robot
 from ros_blocks.world.scene import Block, Scene
-from ros_blocks.world.support import SupportGraph, rests_on
+from ros_blocks.world.support import SupportGraph
 from ros_blocks.world.target import Target
 
 # In a block's own lengths: within this of where it was, it has not been moved.
@@ -61,6 +65,9 @@ class Progress:
         self._known |= {block.id: block for block in blocks}
         self.scene = replace(self.scene, blocks=tuple(blocks), obstacles=seen.obstacles)
 
+    def restart(self, targets: Sequence[Target]) -> None:
+        self.targets, self.confirmed = list(targets), 0
+
     def aim(self, step: int, move: Move) -> None:
         """Takes the pose that `move` goes to as the step's goal, since it may have been nudged."""
         target = self.targets[step].on(self.scene)
@@ -71,7 +78,7 @@ class Progress:
     def is_made(self, step: int, move: Move, reported: bool) -> bool:
         """Whether the camera confirms `move`. `reported`: a controller has called it done."""
         block = self.scene.block(move.block)
-        if block is None or block.inferred:
+        if block is None or (block.inferred and not reported):
             return False
         try:
             wanted = self.targets[step].on(self.scene).block
@@ -81,6 +88,9 @@ class Progress:
         except Refusal:
             return False
         start = replace(block, position=move.start, yaw=move.start_yaw)
+        if block.inferred:
+            # Perception has it there only if it has left its start, and is seen nowhere else.
+            return _apart(block, wanted) < _IN_PLACE * block.size < _apart(block, start)
         if _apart(start, wanted) < _VISIBLE:
             return reported and _apart(block, wanted) <= self._tolerance
         return _apart(block, wanted) <= min(self._tolerance, _apart(block, start))
@@ -102,15 +112,26 @@ class Progress:
             target = replace(target, turn=whole + cube_yaw(target.block.yaw - block.yaw - whole))
         return move_to(target, self.scene, robot, planned.confidence)
 
-    def move_off(self, step: int, planned: Move, robot: Robot) -> Move | None:
-        """`planned`'s block back to where it started, if it lies on the step's block."""
-        upper, lower = (
-            self.scene.block(one) for one in (planned.block, self.targets[step].block.id)
-        )
-        if not upper or not lower or not rests_on(upper, lower):
-            return None
-        back = Target(replace(upper, position=planned.start, yaw=planned.start_yaw))
-        return move_to(back, self.scene, robot, planned.confidence)
+    def plan_again(
+        self, goal: Goal, settings: Settings, allowed: Collection[int], step: int | None
+    ) -> PlanBuilder:
+        """The moves that `goal` still takes. `step` is one that cannot be made as planned."""
+        if step is not None and any(target.turn for target in self.targets[self.confirmed :]):
+            raise Refusal(Status.FAILED, "A turn leaves no trace to plan again by.")
+        make_way, tolerance = settings.make_way == "always", 1.1 * self._tolerance
+        builder = PlanBuilder(self.scene, settings.robot, make_way, settings.planning_time)
+        goal = replace(goal, tolerance=max(goal.tolerance, tolerance + settings.clearance))
+        builder.achieve(goal, allowed, () if step is None else self._askew(self.targets[step]))
+        return builder
+
+    def _askew(self, target: Target) -> list[int]:
+        """The Goal may take a block for placed that place_tolerance does not."""
+        block = self.scene.block(target.block.id)
+        with suppress(Refusal):
+            wanted = target.on(self.scene).block
+            if block and target.anchors and not block.inferred:
+                return [block.id] * (self._tolerance < _apart(block, wanted) < wanted.size)
+        return []
 
     def _still_holds(self, step: int) -> bool:
         target = self.targets[step]

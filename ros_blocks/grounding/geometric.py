@@ -53,7 +53,7 @@ def condition_of(request: Request, scene: Scene, past: Sequence[Move]) -> Condit
         shifted = replace(moved, position=vector(np.add(place.position, (*offset, 0))))
         place, offset = At(position=SupportGraph(scene.blocks).lowered(shifted).position), (0, 0)
     yaw, turn = turning(step, request.model.yaw if request.model else None)
-    return Condition(moved.id, place, offset, yaw, turn, exact)
+    return Condition(moved.id, place, offset, yaw, turn, exact, commanded=True)
 
 
 def turning(step: Step, yaw: float | None) -> tuple[float | None, float | None]:

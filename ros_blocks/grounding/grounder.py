@@ -8,13 +8,14 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ros_blocks.grounding import geometric, learned
+from ros_blocks.grounding.context import Context
 from ros_blocks.grounding.geometric import Request
 from ros_blocks.grounding.objects import check_objects
 from ros_blocks.grounding.placer import Placement
-from ros_blocks.grounding.referents import Answers, Referents, referents_of
+from ros_blocks.grounding.referents import Referents, referents_of
 from ros_blocks.grounding.resolver import Resolver
 from ros_blocks.grounding.selector import ObjectSelector
 from ros_blocks.grounding.structures import STRUCTURES, structure_requests
@@ -25,7 +26,7 @@ from ros_blocks.language.program import Step
 from ros_blocks.language.quantities import Unit
 from ros_blocks.world.goal import Condition, Goal
 from ros_blocks.world.places import At
-from ros_blocks.world.plan import Move, Refusal, Status
+from ros_blocks.world.plan import Refusal, Status
 from ros_blocks.world.scene import Block, Scene
 from ros_blocks.world.stand_ins import everything_in
 
@@ -34,16 +35,6 @@ _SURE, _HEARD = 0.85, 0.4
 # In block lengths: two readings this close are the same.
 _SAME_PLACE = 0.4
 _WITH_A_PART = (Role.MOVED, Role.ANCHOR, Role.SUMMIT, Role.MODEL)
-
-
-@dataclass(frozen=True)
-class Context:
-    """What "it", "there" and a reply refer to. A Conversation keeps this between instructions."""
-
-    moves: tuple[Move, ...] = ()
-    recent: tuple[int, ...] = ()
-    """The ids of the last step's blocks, the moved one first."""
-    answers: Answers = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -173,7 +164,9 @@ class Grounder:
             raise geometric.unclear_place(stated)
         # The corpus never asks for a place that is taken, so a network would pick another one.
         if placement.worded_position:
-            worded = Condition(block.id, At(position=placement.worded_position), yaw=placement.yaw)
+            worded = Condition(
+                block.id, At(position=placement.worded_position), yaw=placement.yaw, commanded=True
+            )
             why = ": the words and the blocks suggest different places"
             return Grounding(Goal((worded,)), [block], _unclear(block, why))
         if not placement.confidence >= least / 2:
@@ -184,7 +177,8 @@ class Grounder:
         )
         place = At(tuple(anchor.id for anchor in anchors), position=placement.position)
         yaw = next(iter(anchors), block).yaw if yaw is None else yaw
-        goal = Goal((Condition(block.id, place, yaw=yaw, turn=turn),), confidence=confidence)
+        condition = Condition(block.id, place, yaw=yaw, turn=turn, commanded=True)
+        goal = Goal((condition,), confidence=confidence)
         unsure = None if confidence >= least else self._too_unsure(block, confidence)
         return Grounding(goal, [block, *anchors], unsure)
 
@@ -192,7 +186,7 @@ class Grounder:
         if [request.moved for request in requests] != [placement.block]:
             return False
         with suppress(Refusal):
-            place = self._condition(requests[0]).targets(self._scene)[0].block.position
+            place = next(self._condition(requests[0]).targets(self._scene)).block.position
             return math.dist(place, placement.position) < _SAME_PLACE * placement.block.size
         return False
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import codecs
+import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ros_blocks.io.files import decode_text, naming, parse_json, read_json
+from ros_blocks.io.requests import GoalText
 from ros_blocks.world import values
 from ros_blocks.world.errors import InputError
 from ros_blocks.world.scene import Scene
@@ -31,8 +33,11 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def parse_request(line: str) -> tuple[Scene, str, dict[str, Any]]:
-    """One line's scene and instruction, and all of its fields."""
-    fields = values.record(parse_json(line), "the line", ("scene", "instruction"))
+    """One line's scene, its instruction or goal, and all of its fields."""
+    fields = values.record(parse_json(line), "the line", ("scene",))
+    if "goal" in fields and "instruction" not in fields:
+        return Scene.from_json(fields["scene"]), GoalText(json.dumps(fields["goal"])), fields
+    values.record(fields, "the line", ("instruction",))
     if not isinstance(fields["instruction"], str):
         raise InputError(f"instruction must be text, not {values.shown(fields['instruction'])}")
     return Scene.from_json(fields["scene"]), fields["instruction"], fields

@@ -15,6 +15,8 @@ from ros_blocks.world import values
 from ros_blocks.world.catalogue import Entry, told_apart
 from ros_blocks.world.errors import InputError
 from ros_blocks.world.robot import Robot
+from ros_blocks.world.scene import Scene
+from ros_blocks.world.zone import Zone
 
 NAMESPACE = "/ros_blocks"
 
@@ -230,8 +232,27 @@ class Settings:
     arm_state: str = declared(
         "", "The file that says whether the gripper holds a block. Empty: one in ROS_HOME."
     )
-
     cache: str = declared("", "The folder for the networks' exports. Empty: ~/.cache/ros_blocks.")
+    make_way: Literal["ask", "always", "never"] = declared(
+        "ask", "May blocks that the order does not name be moved out of the way?", live=True
+    )
+    supply: tuple[float, ...] = declared(
+        (),
+        "Where spare blocks are kept: x min, x max, y min, y max, in the output frame.",
+        (-50, 50, "m"),
+        counts=(0, 4),
+        live=True,
+        then=_boxes,
+    )
+    replans: int = declared(
+        3,
+        "How often a Goal is planned again, when a move can no longer be made.",
+        (0, 20, ""),
+        live=True,
+    )
+    planning_time: float = declared(
+        5.0, "Refuse a Goal that takes longer than this to plan.", (0.01, 600, "s"), live=True
+    )
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -251,6 +272,12 @@ class Settings:
     @property
     def robot(self) -> Robot:
         return Robot(**{limit.name: getattr(self, limit.name) for limit in fields(Robot)})
+
+    def applied_to(self, scene: Scene) -> Scene:
+        """With the supply, if one is set."""
+        return (
+            replace(scene, supply=Zone.on_table(self.supply, scene.table)) if self.supply else scene
+        )
 
     def check_can_drive(self) -> None:
         """An arm is not driven on guesses."""

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ros_blocks.world.failure import Cause
-from ros_blocks.world.footprint import Footprints, axes_of
+from ros_blocks.world.footprint import Footprints, axes_of, near
 from ros_blocks.world.plan import GraspPlan, Move, Refusal
 from ros_blocks.world.pose import QUARTER_TURN, Pose, cube_yaw
 from ros_blocks.world.robot import HAND_ROOM, Robot, along
@@ -18,8 +18,6 @@ from ros_blocks.world.scene import Block, Obstacle, Scene
 Thing = Block | Obstacle
 # In metres: between a carried block's underside and what it passes over.
 _HEADROOM = 0.04
-# A finger that is given no size is taken to be this wide, thick and long.
-_USUAL_FINGER = (0.02, 0.01, 0.05)
 
 
 def with_grasp(move: Move, scene: Scene, robot: Robot) -> Move:
@@ -77,11 +75,18 @@ def _grasp(
 def in_the_way(
     centre: Sequence[float], yaw: float, size: float, things: Sequence[Thing], robot: Robot
 ) -> Thing | None:
+    return next(hit_by_gripper(centre, yaw, size, things, robot), None)
+
+
+def hit_by_gripper(
+    centre: Sequence[float], yaw: float, size: float, things: Sequence[Thing], robot: Robot
+) -> Iterator[Thing]:
     """What the open fingers or the hand would hit, coming straight down."""
     if not robot.gripper_opening:
-        return None
-    width, thickness, length = robot.finger_size or _USUAL_FINGER
+        return
+    width, thickness, length = robot.finger
     outer = robot.gripper_opening / 2 + thickness
+    things = near(things, centre, max(2 * outer, width, *robot.hand_size) + robot.clearance)
     sideways = axes_of(yaw)[1] * (outer + size / 2) / 2
     # Each part of the gripper: its middle, its extent along the tool's x and y, and its lowest z.
     parts: list[tuple[np.ndarray, tuple[float, ...], float]] = [
@@ -92,9 +97,9 @@ def in_the_way(
     for middle, extent, lowest in parts:
         tall = [t for t in things if t.top > lowest and t.bottom < lowest + HAND_ROOM]
         gaps = Footprints.of(tall).gaps([middle], extent, yaw)[0]
-        if len(gaps) and gaps.min() < robot.clearance / 2:
-            return tall[int(gaps.argmin())]
-    return None
+        yield from (
+            tall[k] for k in np.argsort(gaps, kind="stable") if gaps[k] < robot.clearance / 2
+        )
 
 
 def heights(

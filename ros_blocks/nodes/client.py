@@ -18,6 +18,7 @@ from std_msgs.msg import String
 from ros_blocks import msg
 from ros_blocks.action import FollowInstruction
 from ros_blocks.execution.commands import Feedback
+from ros_blocks.io.requests import GoalText
 from ros_blocks.io.settings import NAMESPACE
 from ros_blocks.language.stopping import is_a_bare_stop
 from ros_blocks.motion.waypoints import Route
@@ -25,6 +26,7 @@ from ros_blocks.nodes import messages
 from ros_blocks.nodes.base import EVERY_ONE, LATCHED
 from ros_blocks.nodes.watchdog import PLANNER_DOWN
 from ros_blocks.world.errors import InputError
+from ros_blocks.world.goal import Goal
 from ros_blocks.world.plan import Plan, Status
 from ros_blocks.world.scene import Scene
 
@@ -60,6 +62,7 @@ class Client:
         self._following: list[Any] = []
         self._connected, self._closing = False, threading.Event()
         self._instructions = self._node.create_publisher(String, "instruction", EVERY_ONE)
+        self._goals = self._node.create_publisher(String, "goal", EVERY_ONE)
         self._node.create_subscription(msg.Plan, "plan", self._on_plan, EVERY_ONE)
         self._node.create_subscription(msg.Scene, "scene", self._on_scene, LATCHED)
         self._action = ActionClient(self._node, FollowInstruction, "follow_instruction")
@@ -75,12 +78,12 @@ class Client:
         self.close()
 
     def follow(
-        self, instruction: str, on_feedback: Callable[[Feedback], None] = lambda _: None
+        self, instruction: str | Goal, on_feedback: Callable[[Feedback], None] = lambda _: None
     ) -> Plan:
         """Returns when the camera has seen every move made, or with the reason why not."""
         return self._send(instruction, False, on_feedback)
 
-    def plan(self, instruction: str) -> Plan:
+    def plan(self, instruction: str | Goal) -> Plan:
         """The answer alone; nothing moves."""
         return self._send(instruction, True, lambda _: None)
 
@@ -96,8 +99,9 @@ class Client:
         return self._scene and messages.scene_of(self._scene)
 
     def say(self, instruction: str) -> tuple[Plan, list[Route]]:
-        """Publishes on `instruction`. Returns the answer and each move's waypoints at once."""
+        """Publishes on `instruction`, or `goal`. Returns the answer and each move's waypoints."""
         text = _as_sent(instruction)
+        topic = self._goals if isinstance(instruction, GoalText) else self._instructions
         heard: list[msg.Plan] = []
 
         def is_answered() -> bool:
@@ -112,7 +116,7 @@ class Client:
                 self._wait(is_answered, _SETTLE)
             if not is_answered():
                 self.connect()
-                self._instructions.publish(String(data=text))
+                topic.publish(String(data=text))
                 self._expect(is_answered)
         finally:
             self._listeners = [other for other in self._listeners if other is not heard]
@@ -138,7 +142,10 @@ class Client:
         self._node.destroy_node()
         self._context.try_shutdown()
 
-    def _send(self, text: str, plan_only: bool, on_feedback: Callable[[Feedback], None]) -> Plan:
+    def _send(
+        self, asked: str | Goal, plan_only: bool, on_feedback: Callable[[Feedback], None]
+    ) -> Plan:
+        text = asked if isinstance(asked, str) else GoalText.of(asked)
         self.connect()
         told: list[Feedback] = []
 

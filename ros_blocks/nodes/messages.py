@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import array
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from ros_blocks.motion.waypoints import Route, Waypoint, pose_at, route_of
 from ros_blocks.world.id_tensor import IdTensor
 from ros_blocks.world.objects import SceneObject
 from ros_blocks.world.plan import Move, Plan, Status
-from ros_blocks.world.pose import Pose, Vector
+from ros_blocks.world.pose import Pose, Vector, vector
 from ros_blocks.world.scene import Block, Obstacle, Scene
 
 
@@ -117,6 +118,14 @@ def scene_of(message: msg.Scene) -> Scene:
             "estimated_sizes": list(message.estimated_sizes),
         }
     )
+
+
+def seen_from(camera: geometry.PointStamped, scene: Scene) -> Scene:
+    """The Scene's message has no field for where the camera is."""
+    place = vector_of(camera.point)
+    if not camera.header.frame_id == scene.frame_id != "" or not np.isfinite(place).all():
+        return scene
+    return replace(scene, camera=vector(scene.table.inverse().apply(place)))
 
 
 def _object_message(thing: SceneObject) -> msg.SceneObject:

@@ -9,16 +9,27 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from geometry_msgs.msg import PointStamped
 from sensor_msgs.msg import Image
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
 from ros_blocks import msg
+from ros_blocks.execution.commands import DONE
 from ros_blocks.execution.mount import read_mount
 from ros_blocks.io.settings import Settings
 from ros_blocks.io.shots import Shot
 from ros_blocks.nodes import messages, transforms
-from ros_blocks.nodes.base import ERROR, LATCHED, OK, WARN, give_way, latency_figures, run
+from ros_blocks.nodes.base import (
+    ERROR,
+    EVERY_ONE,
+    LATCHED,
+    OK,
+    WARN,
+    give_way,
+    latency_figures,
+    run,
+)
 from ros_blocks.nodes.camera import CameraInput
 from ros_blocks.nodes.managed import ManagedNode
 from ros_blocks.nodes.markers import SceneMarkers
@@ -33,7 +44,7 @@ from ros_blocks.world.scene import Scene
 from ros_blocks.world.transforms import MissingTransform
 
 _MOST_WAITING = 16
-_OF_PERCEPTION = "block_size", "workspace", "viewpoint", "still_time", "search_period"
+_OF_PERCEPTION = "block_size", "workspace", "supply", "viewpoint", "still_time", "search_period"
 # Seconds. Markers cost more to build than a Scene does, and nobody watches them faster.
 _MARKER_PERIOD, _TF_POLL = 0.2, 0.01
 
@@ -70,6 +81,10 @@ class PerceptionNode(ManagedNode):
         self._found = Scene()
         if self.settings.detector:
             self.create_subscription(msg.Scene, "objects", self._on_objects, LATCHED)
+        self._eyes = self.create_publisher(PointStamped, "camera_position", LATCHED)
+        self._move = msg.Move()
+        self.create_subscription(msg.Move, "move", self._on_move, EVERY_ONE)
+        self.create_subscription(msg.MoveResult, "move_result", self._on_result, EVERY_ONE)
         self._camera = CameraInput(self, self._queue)
         PlannerWatchdog(self)
         self.every(1.0, self._report)
@@ -96,6 +111,14 @@ class PerceptionNode(ManagedNode):
     def _on_objects(self, message: msg.Scene) -> None:
         with suppress(InputError):
             self._found = messages.scene_of(message)
+
+    def _on_move(self, move: msg.Move) -> None:
+        self._move = move
+
+    def _on_result(self, result: msg.MoveResult) -> None:
+        move, is_done = self._move, result.status.strip().lower() == DONE
+        if is_done and result.id == move.id and any(w.name == "release" for w in move.waypoints):
+            self._perception.expect(*map(messages.pose_of, (move.pick_pose, move.target_pose)))
 
     def _queue(self, shot: Shot) -> None:
         if not self.active:
@@ -152,6 +175,9 @@ class PerceptionNode(ManagedNode):
         header = messages.header_of(scene.frame_id, scene.stamp)
         header.stamp = shot.header.stamp
         self._set_problem("")
+        if scene.camera and (not self._scene or self._scene.camera != scene.camera):
+            eye = messages.point_message(scene.table.apply(scene.camera))
+            self._eyes.publish(PointStamped(header=header, point=eye))
         message = messages.scene_message(scene, header)
         message.made = self.get_clock().now().to_msg()
         self._scenes.publish(message)

@@ -8,7 +8,7 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
-from geometry_msgs.msg import PoseArray, PoseStamped
+from geometry_msgs.msg import PointStamped, PoseArray, PoseStamped
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
@@ -22,6 +22,7 @@ from ros_blocks.execution.executor import Sequencer
 from ros_blocks.execution.follower import Follower
 from ros_blocks.execution.inbox import Inbox
 from ros_blocks.io.point_fields import seconds_of
+from ros_blocks.io.requests import GoalText, as_request
 from ros_blocks.io.settings import Settings
 from ros_blocks.language.orders import STOPPED
 from ros_blocks.language.stopping import is_a_bare_stop
@@ -76,6 +77,9 @@ class PlannerNode(ManagedNode):
         self.create_subscription(String, "scene_problem", self._on_problem, LATCHED)
         self.create_subscription(msg.MoveResult, "move_result", self._on_result, EVERY_ONE)
         self.create_subscription(String, "instruction", self._on_instruction, EVERY_ONE)
+        self.create_subscription(String, "goal", self._on_goal, EVERY_ONE)
+        self.create_subscription(PointStamped, "camera_position", self._on_camera, LATCHED)
+        self._camera = PointStamped()
         self._server = ActionServer(
             self,
             FollowInstruction,
@@ -139,8 +143,14 @@ class PlannerNode(ManagedNode):
         super().stop()
 
     def _on_instruction(self, text: String) -> None:
-        self._inbox.add(text.data)
-        if is_a_bare_stop(text.data):
+        self._receive(text.data)
+
+    def _on_goal(self, text: String) -> None:
+        self._receive(GoalText(text.data))
+
+    def _receive(self, request: str) -> None:
+        self._inbox.add(request)
+        if is_a_bare_stop(request):
             self._stop_for(self._inbox.take_all())
         self._more_may_come = True
         self._wake.trigger()
@@ -186,11 +196,16 @@ class PlannerNode(ManagedNode):
         # Converted only when needed, which at camera rate is seldom.
         self._unread, self._has_seen = (message, received), True
 
+    def _on_camera(self, message: PointStamped) -> None:
+        self._camera = message
+
     def _read_scene(self) -> None:
         if self._unread:
             (message, received), self._unread = self._unread, None
             try:
-                self._follower.see(messages.scene_of(message), received)
+                self._follower.see(
+                    messages.seen_from(self._camera, messages.scene_of(message)), received
+                )
             except InputError as error:
                 self._follower.lose_sight(f"the last one was malformed: {error}")
 
@@ -226,6 +241,8 @@ class PlannerNode(ManagedNode):
         else:
             self._defect = ""
         self._publish(plan, plan_only)
+        if plan.ok and not plan.moves and not plan_only:
+            self.finish("", plan)
         self._seconds.append(time.monotonic() - started)
         return plan, job
 
@@ -235,7 +252,7 @@ class PlannerNode(ManagedNode):
         self.get_logger().info(f"{plan.instruction[:200]!r}: {plan.status.value}: {plan.message}")
 
     async def _execute(self, handle: Any) -> FollowInstruction.Result:
-        plan, job = self._answer(handle.request.instruction, handle.request.plan_only)
+        plan, job = self._answer(as_request(handle.request.instruction), handle.request.plan_only)
         if job:
             goal = self._goals[job] = _ActionGoal(handle, Future(executor=self.executor))
             self._feed_back(goal)

@@ -38,7 +38,8 @@ class PlannerWatchdog:
         if self._plans is None and self._planner.has_lived:
             self._plans = self._node.create_publisher(msg.Plan, "plan", EVERY_ONE)
             self._node.create_subscription(msg.Plan, "plan", self._on_plan, EVERY_ONE)
-            self._node.create_subscription(String, "instruction", self._on_instruction, EVERY_ONE)
+            for topic in ("instruction", "goal"):
+                self._node.create_subscription(String, topic, self._on_instruction, EVERY_ONE)
             self._action = _ActionWatch(self._node)
         self._answered_early.clear()
         if self._planner.has_lived and not self._planner.alive:

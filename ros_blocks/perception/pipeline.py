@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,12 +21,13 @@ from ros_blocks.perception.fitting.validation import is_exemplary
 from ros_blocks.perception.objects import ObjectWatch, with_objects
 from ros_blocks.perception.table.estimate import TableEstimate, table_estimates
 from ros_blocks.perception.table.height_image import HeightImage
+from ros_blocks.perception.table.zones import watched_bounds, with_supply
 from ros_blocks.perception.tracking.change_detector import ChangeDetector
 from ros_blocks.perception.tracking.stillness import Stillness
 from ros_blocks.perception.tracking.tracker import Sighting, Track, Tracker
 from ros_blocks.world.cloud import Cloud
 from ros_blocks.world.errors import PerceptionError
-from ros_blocks.world.pose import Pose
+from ros_blocks.world.pose import Pose, vector
 from ros_blocks.world.scene import Block, Scene
 
 # Stands in for the cubes' size in choosing how finely to look for obstacles.
@@ -45,6 +47,7 @@ class Perception:
 
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
+        self._watched = replace(self.settings, workspace=watched_bounds(self.settings))
         self._sizes = self.settings.known_sizes
         self._changed = False
         self._estimate: TableEstimate | None = None
@@ -53,6 +56,7 @@ class Perception:
         self._tags = TagReader(self.settings.catalogue)
         self._tracker = Tracker()
         self._stillness = Stillness(self.settings.still_time)
+        self._expected: deque[tuple[Pose, Pose]] = deque(maxlen=8)
         self._objects = None
         if self.settings.detector:
             # Imported late, so that without a detector perception needs no torch.
@@ -65,12 +69,19 @@ class Perception:
 
         Raises PerceptionError if the cloud gives no Scene. The next cloud may do so again.
         """
-        scene = self._cubes_in(cloud, pose)
+        scene = with_supply(self._cubes_in(cloud, pose), self.settings)
         if self._objects is None:
             return scene
         if self._objects.is_due(scene):
             self._objects.look(scene, cloud, pose or Pose())
         return with_objects(scene, self._objects.found)
+
+    def expect(self, pick: Pose, target: Pose) -> None:
+        """The arm has made a move between these poses of its tool. Any thread may say so.
+
+        If the block has left and is seen nowhere, it is at the target until that is seen empty.
+        """
+        self._expected.append((pick, target))
 
     def _cubes_in(self, cloud: Cloud, pose: Pose | None) -> Scene:
         frame_id = self._output_frame(cloud, pose)
@@ -97,6 +108,9 @@ class Perception:
         points = tops.raised_points(image, step)
         cubes = self._within_workspace(find_cubes(image, points, self._sizes), estimate)
         table = table_colour(image)
+        while self._expected:
+            grip, to_table = Pose(self.settings.tool_offset), estimate.table.pose.inverse()
+            self._tracker.carry(*(to_table @ tool @ grip for tool in self._expected.popleft()))
         changed = self._tracker.update(self._sightings(image, cubes, table), image, now, steady)
         tracks = self._tracker.present
         occupied = obstacle_map(
@@ -114,6 +128,7 @@ class Perception:
             outline=tuple((x, y) for x, y in estimate.table.outline.tolist()),
             stamp=cloud.stamp,
             still=self._stillness.still,
+            camera=vector((estimate.table.pose.inverse() @ pose).apply(estimate.camera.eye)),
             estimated_sizes=() if self.settings.known_sizes else self._sizes,
         )
         # A steady detector is not replaced, so that a slow creep adds up to a change.
@@ -141,17 +156,23 @@ class Perception:
             return last
         estimate = self._likeliest(cloud, pose, last)
         if last is not None:
-            self._tracker.reframe(estimate.table.pose.inverse() @ last.table.pose)
+            table = estimate.table
+            self._tracker.reframe(table.pose.inverse() @ last.table.pose, table.outline)
         self._estimate, self._frame_id = estimate, frame_id
         return estimate
 
     def _likeliest(self, cloud: Cloud, pose: Pose, last: TableEstimate | None) -> TableEstimate:
         """The first surface, unless it has no cubes and a later one above it has."""
         first = None
-        for estimate in table_estimates(cloud, pose, self.settings, last):
+        for estimate in table_estimates(cloud, pose, self._watched, last):
             first = first or estimate
             image = estimate.look(cloud, pose)
-            sizes = self.settings.known_sizes or estimate_sizes(image, self._sizes)
+            # Sizes that were estimated on another surface say nothing of this one.
+            to_table = estimate.table.pose.inverse()
+            is_same = last and np.abs(to_table.apply(last.table.corners)[:, 2]).max() < _USUAL_SIZE
+            sizes = self.settings.known_sizes or estimate_sizes(
+                image, self._sizes if is_same else ()
+            )
             if _shows_cubes(
                 image,
                 sizes,
@@ -163,7 +184,7 @@ class Perception:
         return first
 
     def _within_workspace(self, cubes: list[Cube], estimate: TableEstimate) -> list[Cube]:
-        bounds = np.reshape(self.settings.workspace, (-1, 2))
+        bounds = np.reshape(self._watched.workspace, (-1, 2))
         if not len(bounds) or not cubes:
             return cubes
         centres = estimate.table.pose.apply([(c.x, c.y, c.top - c.size / 2) for c in cubes])[

@@ -6,13 +6,16 @@ import math
 from dataclasses import dataclass, replace
 
 from ros_blocks.grounding.asking import Ambiguity
-from ros_blocks.grounding.grounder import Context
+from ros_blocks.grounding.context import Context
 from ros_blocks.grounding.resolver import Resolver
+from ros_blocks.io.requests import GoalText
 from ros_blocks.language.labels import Action, Meaning, Role
 from ros_blocks.language.orders import says_stop
 from ros_blocks.language.program import Program, Step
-from ros_blocks.pipeline.planner import Decision, Planner
-from ros_blocks.world.plan import Plan, Refusal
+from ros_blocks.language.stopping import bare_answer
+from ros_blocks.pipeline.achieving import Decision
+from ros_blocks.pipeline.planner import Planner
+from ros_blocks.world.plan import Plan, Refusal, Status
 from ros_blocks.world.scene import Scene
 from ros_blocks.world.stand_ins import everything_in
 
@@ -26,7 +29,7 @@ class _Waiting:
     instruction: str
     program: Program
     context: Context
-    question: Ambiguity
+    decision: Decision
     asked_at: float
 
 
@@ -46,31 +49,35 @@ class Conversation:
         self, scene: Scene | None, instruction: str, now: float, remember: bool = True
     ) -> Decision:
         """Without `remember`, later instructions are read as if this one had not been given."""
-        context, waiting = self._context_on(scene), self._waiting
-        try:
-            program: Program = self._planner.read(scene or Scene(), instruction)
-        except Refusal:
-            return self._planner.plan_after(context, scene, instruction)
-        order = instruction
-        in_time = waiting and 0 <= now - waiting.asked_at <= self._planner.settings.reply_timeout
-        if waiting and in_time and scene and [step.action for step in program] == [Action.REPLY]:
-            answers = {
-                **waiting.context.answers,
-                **self._answer(program[0], waiting.question, scene),
-            }
+        context, order = self._context_on(scene), instruction
+        program: Program = ()
+        waiting, timeout = self._waiting, self._planner.settings.reply_timeout
+        waiting = waiting if waiting and scene and 0 <= now - waiting.asked_at <= timeout else None
+        if waiting and waiting.decision.offer and (agrees := bare_answer(instruction)) is not None:
+            if not agrees:
+                self._waiting = None if remember else waiting
+                return Decision(Plan(Status.CANCELLED, "Nothing is moved.", instruction), context)
             order, program = waiting.instruction, waiting.program
-            context = replace(waiting.context, answers=answers)
+            context = replace(waiting.context, allowed=tuple(b.id for b in waiting.decision.offer))
+        elif not isinstance(instruction, GoalText):
+            try:
+                program = self._planner.read(scene or Scene(), instruction)
+            except Refusal:
+                return self._planner.plan_after(context, scene, instruction)
+            question = waiting and waiting.decision.question
+            if waiting and question and scene and [s.action for s in program] == [Action.REPLY]:
+                answers = {**waiting.context.answers, **self._answer(program[0], question, scene)}
+                order, program = waiting.instruction, waiting.program
+                context = replace(waiting.context, answers=answers)
         decision = self._planner.plan_after(context, scene, order, program)
         if remember:
-            self._keep(
-                decision,
-                _Waiting(order, program, context, decision.question, now)
-                if decision.question
-                else None,
-            )
+            asks = decision.question or decision.offer
+            self._keep(decision, _Waiting(order, program, context, decision, now) if asks else None)
         return replace(decision, plan=replace(decision.plan, instruction=instruction))
 
     def says_stop(self, scene: Scene, instruction: str) -> bool:
+        if isinstance(instruction, GoalText):
+            return False
         try:
             return says_stop(self._planner.read(scene, instruction))
         except Refusal:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from ros_blocks.grounding import geometric, learned
-from ros_blocks.grounding.asking import Ambiguity
-from ros_blocks.grounding.grounder import Context, Grounder, Grounding
+from ros_blocks.grounding.context import Context
+from ros_blocks.grounding.grounder import Grounder, Grounding
 from ros_blocks.grounding.guessing import guessed_parts
 from ros_blocks.grounding.operation_basis import OperationBasis
 from ros_blocks.grounding.placer import Parts, Placer
@@ -15,29 +15,21 @@ from ros_blocks.grounding.referents import referents_of
 from ros_blocks.grounding.resolver import Resolver
 from ros_blocks.grounding.selector import ObjectSelector, spoken_names
 from ros_blocks.inference.devices import Device
+from ros_blocks.io.requests import GoalText
 from ros_blocks.io.settings import Settings
 from ros_blocks.language import orders
 from ros_blocks.language.labels import Role
 from ros_blocks.language.program import Program, Step
 from ros_blocks.language.reader import Reader
 from ros_blocks.language.words import split_words
+from ros_blocks.pipeline.achieving import NO_SCENE, Decision, decide, decide_goal
 from ros_blocks.pipeline.describing import describe_moves
 from ros_blocks.planning.builder import PlanBuilder
 from ros_blocks.research.paper.model import PaperPlacer
+from ros_blocks.world.goal import Goal
 from ros_blocks.world.plan import Move, Plan, Refusal, Status
 from ros_blocks.world.scene import Scene
 from ros_blocks.world.stand_ins import everything_in
-from ros_blocks.world.target import Target
-
-
-@dataclass(frozen=True)
-class Decision:
-    plan: Plan
-    context: Context
-    """For the next instruction."""
-    targets: Sequence[Target] = ()
-    """What each move is to achieve."""
-    question: Ambiguity | None = None
 
 
 class Planner:
@@ -69,31 +61,27 @@ class Planner:
         self, context: Context, scene: Scene | None, instruction: str, program: Program = ()
     ) -> Decision:
         """As `plan`, in the light of what went before. `program` spares reading it again."""
-        table = scene or Scene(frame_id="")
-        plan = Plan(Status.OK, "", instruction, (), table.frame_id, table.table)
-        builder, after, number = PlanBuilder(table, self.settings.robot), context, 0
-        try:
-            program = program or self.read(table, instruction)
-            orders.check_orders(program, may_pick=bool(table.objects))
+        if isinstance(instruction, GoalText):
+            return decide_goal(context, scene, instruction, self.settings)
+
+        def build(builder: PlanBuilder) -> tuple[Goal, Context]:
+            nonlocal program
+            program, after = program or self.read(builder.scene, instruction), context
+            orders.check_orders(program, may_pick=bool(builder.scene.objects))
             if scene is None:
-                raise Refusal(Status.NO_SCENE, "There is no Scene yet. Check that the camera runs.")
-            for number, step in enumerate(program, 1):  # noqa: B007
-                grounding = self.ground(step, builder.scene, after)
-                builder.achieve(grounding.goal)
-                if grounding.doubt:
-                    raise grounding.doubt
+                raise Refusal(Status.NO_SCENE, NO_SCENE)
+            for number, step in enumerate(program, 1):
+                with _naming_the_step(number if program[1:] else 0):
+                    grounding = self.ground(step, builder.scene, after)
+                    builder.achieve(grounding.goal, context.allowed)
+                    if grounding.doubt:
+                        raise grounding.doubt
                 recent = tuple(dict.fromkeys(block.id for block in grounding.blocks))
                 after = Context((*context.moves, *builder.moves), recent, context.answers)
-            number = 0
             builder.check_something_moves()
-        except Refusal as refusal:
-            plan = replace(plan.refused(refusal), selected=builder.selected)
-            if number and len(program) > 1:
-                plan = replace(plan, message=f"Step {number}: {plan.message}")
-            return Decision(plan, context, (), refusal if isinstance(refusal, Ambiguity) else None)
-        message, moves = describe_moves(table, builder.moves), tuple(builder.moves)
-        plan = replace(plan, message=message, moves=moves, selected=builder.selected)
-        return Decision(plan, after, builder.targets)
+            return builder.as_planned(), after
+
+        return decide(context, scene, instruction, build, self.settings)
 
     def read(self, scene: Scene, instruction: str) -> Program:
         """Raises Refusal for text that is empty or too long."""
@@ -155,3 +143,12 @@ class Planner:
             return self.read(scene, instruction)
         except Refusal:
             return self.read(scene, " ".join(split_words(instruction)[:200])[:1000] or ".")
+
+
+@contextmanager
+def _naming_the_step(number: int) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        refusal.args = (f"Step {number}: {refusal}",) if number else refusal.args
+        raise

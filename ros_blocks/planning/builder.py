@@ -3,39 +3,90 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
+import time
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 
 from ros_blocks.motion.grasping import with_grasp
 from ros_blocks.motion.lifting import pick_of
 from ros_blocks.planning.feasibility import move_to
+from ros_blocks.planning.layout import Layout
+from ros_blocks.planning.limits import Limits, check_count
+from ros_blocks.planning.ordering import moves_in_order
+from ros_blocks.planning.parking import clear_places
 from ros_blocks.world.failure import Cause
-from ros_blocks.world.goal import Goal
+from ros_blocks.world.goal import Condition, Goal
 from ros_blocks.world.objects import SceneObject
+from ros_blocks.world.places import AsPlanned, OnTable
 from ros_blocks.world.plan import Move, Refusal
 from ros_blocks.world.robot import Robot
 from ros_blocks.world.scene import Block, Scene
-from ros_blocks.world.stand_ins import box_of, stand_in
+from ros_blocks.world.stand_ins import box_of, everything_in, stand_in
 from ros_blocks.world.support import SupportGraph
 from ros_blocks.world.target import Target
+from ros_blocks.world.visibility import are_hidden
+
+# Once one site will do, others are tried until this many moves have been made in thought.
+_MOST_TRIED = 150
+
+
+@dataclass(frozen=True)
+class _Step:
+    target: Target
+    move: Move
+    blind: bool
+    """By then, what has been built hides the block from the camera."""
 
 
 class PlanBuilder:
-    def __init__(self, scene: Scene, robot: Robot) -> None:
+    """With `make_way`, any block may be moved out of the way. `seconds` is for each Goal."""
+
+    def __init__(
+        self, scene: Scene, robot: Robot, make_way: bool = False, seconds: float = math.inf
+    ) -> None:
+        # A block that holds up another is surely there, and will be seen once that has gone.
+        supports = SupportGraph(scene.blocks)
+        blocks = tuple(
+            replace(block, inferred=False)
+            if block.inferred and supports.is_covered(block)
+            else block
+            for block in scene.blocks
+        )
         # Moving a block must not move the edge of a workspace that was only implied.
         obstacles = (*scene.obstacles, *map(box_of, scene.objects))
-        self.scene = replace(scene, workspace=scene.extent(), obstacles=obstacles)
+        self.scene = replace(scene, blocks=blocks, workspace=scene.extent(), obstacles=obstacles)
         self.moves: list[Move] = []
         self.targets: list[Target] = []
         """For each move, what it is to achieve, by which it can be planned again."""
         self.selected: SceneObject | None = None
-        self._robot = robot
-        self._staying: Block
+        self.made_way: list[Block] = []
+        """The blocks that are moved, though no Goal names them."""
+        self._robot, self._make_way, self._seconds = robot, make_way, seconds
+        self._subjects: list[int] = []
 
-    def achieve(self, goal: Goal) -> None:
-        """Adds the moves that make `goal` hold, or raises Refusal."""
-        for condition in goal.conditions:
-            self._meet(condition.targets(self.scene), goal.confidence)
+    def achieve(
+        self, goal: Goal, allowed: Collection[int] = (), misplaced: Collection[int] = ()
+    ) -> None:
+        """Adds the moves that make `goal` hold, or raises Refusal.
+
+        `allowed` may be moved, and `misplaced` must be, beside what the Goal says.
+        """
+        check_count(
+            max(len({c.block for c in goal.conditions}), sum(len(s.slots) for s in goal.structures))
+        )
+        self._check_is_in_view(goal)
+        anyone = (block.id for block in self.scene.blocks if self._make_way)
+        movable = frozenset((*goal.named, *allowed, *anyone))
+        limits = Limits(self._robot, movable, frozenset(misplaced), self._seconds)
+        if goal.structures:
+            goal, steps = self._at_the_best_site(goal, limits)
+        else:
+            steps = self._steps(goal, limits)
+        self._subjects += [condition.block for condition in goal.conditions]
+        moved, named = {step.move.block for step in steps}, goal.named
+        self.made_way += [b for b in self.scene.blocks if b.id in moved and b.id not in named]
+        for step in steps:
+            self._record(step.target, step.move)
         for thing in self.scene.objects:
             if thing.id == goal.held:
                 self.selected = thing
@@ -44,38 +95,105 @@ class PlanBuilder:
 
     def check_something_moves(self) -> None:
         if not self.moves:
-            raise Refusal.because(Cause.ALREADY_THERE, self._staying)
+            raise Refusal.because(Cause.ALREADY_THERE, self._block(self._subjects[-1]))
 
-    def _meet(self, targets: Sequence[Target], confidence: float) -> None:
-        """Takes the first target that can be met; if none can, the refusal is the first one's."""
-        before = self.scene.block(targets[0].block.id)
-        assert before is not None
-        SupportGraph(self.scene.blocks).check_seen(before)
-        if any(target.is_met_by(before) for target in targets):
-            self._staying = before
-            return None
-        refusals = []
-        for target in targets:
+    def as_planned(self) -> Goal:
+        """Where the moves leave the blocks that they were for. This stands for a list of orders."""
+        conditions = {}
+        for target in self.targets:
+            if (one := target.block.id) in self._subjects:
+                # An anchor that moved afterwards says nothing of where this one belongs.
+                if any(anchor != self.scene.block(anchor.id) for anchor in target.anchors):
+                    target = replace(target, anchors=(), stacked=False)
+                place = AsPlanned(tuple(anchor.id for anchor in target.anchors), target=target)
+                conditions[one] = Condition(one, place, exact=target.exact, restores=True)
+        return Goal(tuple(conditions.values()))
+
+    def _block(self, one: int) -> Block:
+        block = self.scene.block(one)
+        assert block is not None
+        return block
+
+    def _check_is_in_view(self, goal: Goal) -> None:
+        blocks, things = ({b.id for b in s} for s in (self.scene.blocks, everything_in(self.scene)))
+        anchors = {one for condition in goal.conditions for one in condition.place.anchors}
+        subjects = {one.block for one in goal.conditions} | (goal.named - anchors)
+        if absent := (subjects - blocks) | (anchors - things):
+            raise Refusal.because(Cause.NOT_IN_VIEW, f"block {min(absent)}")
+
+    def _at_the_best_site(self, goal: Goal, limits: Limits) -> tuple[Goal, list[_Step]]:
+        """The Goal as conditions alone, and its moves. If no site does, the best says why."""
+        # Imported late, since SciPy would be a third of the start of a command that needs none.
+        from ros_blocks.planning.structures import choices
+
+        def cost(steps: list[_Step]) -> tuple[int, int]:
+            return sum(step.blind for step in steps), len(steps)
+
+        found: list[tuple[Goal, list[_Step]]] = []
+        limits, refusals, tried = replace(limits, started=time.monotonic()), [], 0
+        for choice in choices(self.scene, goal, limits):
+            if found and (cost(found[0][1]) <= (0, choice.moves) or tried > _MOST_TRIED):
+                break
+            plain = replace(goal, conditions=choice.conditions + goal.conditions, structures=())
+            evicted = choice.evicted - {one.block for one in plain.conditions}
             try:
-                move = move_to(target, self.scene, self._robot, confidence)
+                movable, lifted = limits.movable | plain.named, limits.misplaced | evicted
+                steps = self._steps(plain, replace(limits, movable=movable, misplaced=lifted))
             except Refusal as refusal:
                 refusals.append(refusal)
+                if not found:
+                    limits.check_time()
             else:
-                return self._record(before, target, move)
-        raise refusals[0]
+                found = sorted([*found, (plain, steps)], key=lambda pair: cost(pair[1]))
+            tried += max(choice.moves % 100, 1)
+        if not found:
+            raise refusals[0]
+        return found[0]
 
-    def _record(self, before: Block, target: Target, move: Move) -> None:
-        after = replace(before, position=move.to, yaw=move.yaw)
+    def _steps(self, goal: Goal, limits: Limits) -> list[_Step]:
+        scene, robot, steps = self.scene, self._robot, []
+        layout = Layout(scene, goal, limits)
+        ends = dict(layout.targets)
+        for one, arrives in moves_in_order(layout, scene, robot):
+            limits.check_time()
+            block = scene.block(one)
+            assert block is not None
+            targets: Iterable[Target] = [ends.pop(one)] if arrives else []
+            if not arrives:
+                places = clear_places(
+                    block, scene, [block, *(t.block for t in ends.values())], robot
+                )
+                targets = Condition(one, OnTable()).targets(scene, places)
+            target, move = _first_possible(block, targets, scene, robot, goal.confidence)
+            top = (*block.position[:2], block.top)
+            blind = bool(scene.camera and are_hidden(top, scene.blocks, scene.camera)[0])
+            steps.append(_Step(target, move, blind))
+            scene = scene.with_block(replace(block, position=move.to, yaw=move.yaw))
+        return steps
+
+    def _record(self, target: Target, move: Move) -> None:
+        after = replace(self._block(move.block), position=move.to, yaw=move.yaw)
         if self.moves and self.moves[-1].block == move.block:
             self.targets.pop()
             move = with_grasp(_merged(self.moves.pop(), move), self.scene, self._robot)
         self.scene = self.scene.with_block(after)
         target = replace(target, block=after, turn=move.turn)
-        if target.is_met_by(replace(after, position=move.start, yaw=move.start_yaw)):
-            self._staying = before
-            return
-        self.moves.append(move)
-        self.targets.append(target)
+        if not target.is_met_by(replace(after, position=move.start, yaw=move.start_yaw)):
+            self.moves.append(move)
+            self.targets.append(target)
+
+
+def _first_possible(
+    block: Block, targets: Iterable[Target], scene: Scene, robot: Robot, confidence: float
+) -> tuple[Target, Move]:
+    """If none is, the refusal is the first one's."""
+    refusals = []
+    for target in targets:
+        try:
+            return target, move_to(target, scene, robot, confidence)
+        except Refusal as refusal:
+            refusals.append(refusal)
+    raise refusals[0] if refusals else Refusal.because(Cause.NO_ROOM, block)
 
 
 def _merged(first: Move, second: Move) -> Move:

@@ -9,14 +9,15 @@ from dataclasses import replace
 import numpy as np
 
 from ros_blocks.motion.grasping import with_grasp
+from ros_blocks.planning.loads import check_loads
 from ros_blocks.world.failure import Cause
-from ros_blocks.world.footprint import Footprints, axes_of, corners_of, depth_inside
+from ros_blocks.world.footprint import Footprints, axes_of, corners_of, depth_inside, near
 from ros_blocks.world.plan import Move, Refusal
 from ros_blocks.world.pose import vector
 from ros_blocks.world.robot import HAND_ROOM, Robot
 from ros_blocks.world.scene import Block, Obstacle, Scene
 from ros_blocks.world.support import SupportGraph
-from ros_blocks.world.target import Target
+from ros_blocks.world.target import MOST_LEEWAY, Target
 
 # All of these are in lengths of the moved block.
 _SAME_LEVEL = 0.25
@@ -36,29 +37,44 @@ def _directions(count: int) -> np.ndarray:
 _AROUND = _directions(16)
 _NUDGES = np.vstack([np.zeros((1, 2)), *(_AROUND * step / 120 for step in range(1, 61))])
 """Every correction that is allowed, smallest first, up to half a block."""
+_NUDGE_LENGTHS = np.hypot(*_NUDGES.T)
 _UNDERSIDE = np.stack(np.meshgrid(*[np.linspace(-0.46, 0.46, 9)] * 2), -1).reshape(-1, 2)
 
 
-def check_pick(scene: Scene, block: Block) -> None:
-    """Refuses a block that has anything on it, or over it."""
+def things_over(scene: Scene, block: Block) -> list[Block | Obstacle]:
+    """What is on a block, or hangs over it."""
     over: list[Block | Obstacle] = [
         *(b for b in scene.blocks if b.bottom > block.top - _SAME_LEVEL * block.size),
         *(o for o in scene.obstacles if _looms(o, block.top + _SAME_LEVEL * block.size, block.top)),
     ]
+    if not (over := near(over, block.position, block.size)):
+        return []
     gaps = Footprints.of(over).gaps([block.position], block.size, block.yaw)[0]
-    for thing, gap in zip(over, gaps, strict=True):
-        if gap < -(_GRAZING if isinstance(thing, Block) else 0.3) * block.size:
-            raise Refusal.because(Cause.COVERED, block, thing)
+    return [
+        thing
+        for thing, gap in zip(over, gaps, strict=True)
+        if gap < -(_GRAZING if isinstance(thing, Block) else 0.3) * block.size
+    ]
+
+
+def check_pick(scene: Scene, block: Block) -> None:
+    if over := things_over(scene, block):
+        raise Refusal.because(Cause.COVERED, block, over[0])
 
 
 def settle(
-    scene: Scene, wanted: Block, clearance: float, exact: bool = False, fixed_yaw: bool = False
+    scene: Scene,
+    wanted: Block,
+    clearance: float,
+    exact: bool = False,
+    fixed_yaw: bool = False,
+    leeway: float = MOST_LEEWAY,
 ) -> Block:
     """The block at the nearest pose that is on the table, free and supported.
 
     `wanted` is a block of the scene at the pose that was asked for. It keeps its level and its
-    main support, and shifts by at most half its size. An `exact` one neither shifts nor turns,
-    and may touch its neighbours.
+    main support, and shifts by at most `leeway` of its size, beside the clearance. An `exact` one
+    neither shifts nor turns, and may touch its neighbours.
     """
     clearance = -1e-6 if exact else clearance
     others = [
@@ -77,11 +93,12 @@ def settle(
     ]
     footprints = Footprints.of(in_the_way)
     nudged = np.array(wanted.position[:2]) + _NUDGES * wanted.size
+    nudged = nudged[leeway + max(clearance, 0) / wanted.size + 1e-9 >= _NUDGE_LENGTHS]
     # No correction, or one of the smallest, nearly always does, so those are tried by themselves.
     batches = [nudged[:1]] if exact else [nudged[:1], nudged[1:160], nudged[160:]]
     yaws = [wanted.yaw] if exact or fixed_yaw else _yaws_to_try(wanted, others)
     for yaw, places in itertools.product(yaws, batches):
-        inside = _on_table(scene, places, wanted.size, yaw)
+        inside = on_table(scene, places, wanted.size, yaw)
         free = (footprints.gaps(places, wanted.size, yaw) >= clearance - 1e-9).all(1)
         allowed = places[inside & free]
         for some in (allowed[start : start + 16] for start in range(0, len(allowed), 16)):
@@ -113,12 +130,13 @@ def _yaws_to_try(wanted: Block, others: list[Block]) -> list[float]:
     return list(dict.fromkeys([wanted.yaw, nearest.yaw]))
 
 
-def _on_table(scene: Scene, places: np.ndarray, size: float, yaw: float) -> np.ndarray:
+def on_table(scene: Scene, places: np.ndarray, size: float, yaw: float) -> np.ndarray:
+    """Whether a block at each place is wholly in the workspace, or in the supply."""
     corners = places[:, None] + corners_of((0, 0), size, yaw)
     inside = (np.abs(corners) <= np.array(scene.extent()) / 2 + 1e-9).all((1, 2))
     if scene.outline:
         inside &= (depth_inside(scene.outline, corners) >= 0).all(1)
-    return inside
+    return inside | scene.supply.holds(corners).all(1) if scene.supply else inside
 
 
 def _balanced(places: np.ndarray, size: float, yaw: float, supports: list[Block]) -> np.ndarray:
@@ -134,11 +152,24 @@ def _why_not(
 ) -> Refusal:
     place = np.array([wanted.position[:2]])
     gaps = Footprints.of(in_the_way).gaps(place, wanted.size, wanted.yaw)[0]
-    if not _on_table(scene, place, wanted.size, wanted.yaw)[0]:
+    if not on_table(scene, place, wanted.size, wanted.yaw)[0]:
         return Refusal.because(Cause.OUTSIDE_WORKSPACE, wanted)
     if len(gaps) and gaps.min() < clearance:
         return Refusal.because(Cause.PLACE_TAKEN, wanted, in_the_way[int(gaps.argmin())])
     return Refusal.because(Cause.WOULD_NOT_STAND, wanted)
+
+
+def settled(target: Target, scene: Scene, robot: Robot) -> Block:
+    """Where the block would end. Refuses a place that is taken, or at which it would not stand."""
+    for anchor in target.anchors:
+        SupportGraph(scene.blocks).check_seen(anchor)
+    fixed_yaw = target.turn is not None or target.leeway < MOST_LEEWAY
+    after = settle(scene, target.block, robot.clearance, target.exact, fixed_yaw, target.leeway)
+    beneath = SupportGraph(target.anchors).beneath(after)
+    level = [block for block in beneath if abs(block.top - after.bottom) < 0.1 * after.size]
+    if target.stacked and len(level) < len(target.anchors):
+        raise Refusal.because(Cause.WOULD_NOT_STAND, after, *target.anchors)
+    return after
 
 
 def move_to(target: Target, scene: Scene, robot: Robot, confidence: float) -> Move:
@@ -146,14 +177,10 @@ def move_to(target: Target, scene: Scene, robot: Robot, confidence: float) -> Mo
     before = scene.block(target.block.id)
     if before is None:
         raise Refusal.because(Cause.NOT_IN_VIEW, target.block)
-    for block in (before, *target.anchors):
-        SupportGraph(scene.blocks).check_seen(block)
+    SupportGraph(scene.blocks).check_seen(before)
     check_pick(scene, before)
-    after = settle(scene, target.block, robot.clearance, target.exact, target.turn is not None)
-    beneath = SupportGraph(target.anchors).beneath(after)
-    level = [block for block in beneath if abs(block.top - after.bottom) < 0.1 * after.size]
-    if target.stacked and len(level) < len(target.anchors):
-        raise Refusal.because(Cause.WOULD_NOT_STAND, after, *target.anchors)
+    after = settled(target, scene, robot)
+    check_loads(scene, before, after)
     move = Move(
         before.id, before.position, after.position, after.yaw, confidence, before.yaw, target.turn
     )

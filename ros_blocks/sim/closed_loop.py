@@ -9,12 +9,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from ros_blocks.execution.commands import MoveCommand
+from ros_blocks.execution.commands import DONE, MoveCommand
 from ros_blocks.execution.driver import PERIOD, Driver
 from ros_blocks.execution.executor import Sequencer
 from ros_blocks.execution.follower import Follower
 from ros_blocks.io.settings import Settings
-from ros_blocks.motion.waypoints import Waypoint
+from ros_blocks.motion.waypoints import Waypoint, pose_at
 from ros_blocks.perception.pipeline import Perception
 from ros_blocks.pipeline.planner import Planner
 from ros_blocks.sim.renderer import Renderer
@@ -127,4 +127,7 @@ class ClosedLoop(SimulatedRig):
         self._outcome = outcome
 
     def _report(self, command_id: str, status: str, message: str) -> None:
+        command = self.commands[-1]
+        if status == DONE and any(point.name == "release" for point in command.waypoints):
+            self._perception.expect(*(pose_at(command.whole, at) for at in ("grasp", "release")))
         self.follower.report(command_id, status, message, self.robot.time)

@@ -31,6 +31,7 @@ def read_own_samples(path: Path, planner: Planner) -> list[Sample]:
 
 def _sample(line: str, planner: Planner) -> Sample:
     scene, instruction, fields = parse_request(line)
+    values.record(fields, "the line", ("instruction",))
     move = values.record(_the_move(fields), "move", ("block", "to"))
     block = scene.block(values.whole_number(move["block"], "move block"))
     if block is None:

@@ -25,6 +25,10 @@ class Cause(str, Enum):
     NO_ROOM_TO_PLACE = "no_room_to_place"
     KEEP_OUT = "keep_out"
     OUT_OF_REACH = "out_of_reach"
+    KEPT = "kept"
+    TOO_FEW = "too_few"
+    TOO_MANY = "too_many"
+    TOO_SLOW = "too_slow"
 
 
 _ENGLISH = {
@@ -32,7 +36,9 @@ _ENGLISH = {
     Cause.HIDDEN: "{block} is hidden, so it may have moved. Clear the camera's view of it.",
     Cause.COVERED: "{block} is covered by {others}. Move {them} first.",
     Cause.ALREADY_THERE: "{block} would stay where it is. Name another place for it.",
-    Cause.CONTRADICTORY: "{block} cannot go by itself. Name another block.",
+    Cause.CONTRADICTORY: (
+        "What is asked of {block} cannot all hold at once. Name another block or place."
+    ),
     Cause.OUTSIDE_WORKSPACE: (
         "That place is outside the workspace. Name one nearer the middle of the table."
     ),
@@ -56,13 +62,18 @@ _ENGLISH = {
         "Moving {block} there is out of the arm's reach ({0:g} to {1:g} m). Name another block or "
         "place."
     ),
+    Cause.KEPT: "{block} would have to move, and is to be kept where it is. Leave it out of keep.",
+    Cause.TOO_FEW: "There are too few {block}: it takes {0:g}, and {1:g} can be used.",
+    Cause.TOO_MANY: "That takes {0:g} blocks, and the limit is {1:g}. Build it in parts.",
+    Cause.TOO_SLOW: "No plan was found within planning_time ({0:g} s). Build it in parts.",
 }
 
 
 @dataclass(frozen=True)
 class Failure:
     cause: Cause
-    block: Block
+    block: Block | str
+    """Text names a kind of block, or a structure."""
     others: tuple[Block, ...] = ()
     """The blocks that cause it. Where something is in the way and this is empty, it is no block."""
     figures: tuple[float, ...] = ()
@@ -71,11 +82,12 @@ class Failure:
         others = " and ".join(block.name for block in self.others)
         return _ENGLISH[self.cause].format(
             *self.figures,
-            block=self.block.name,
+            block=self.block if isinstance(self.block, str) else self.block.name,
             others=others or "something that is no block",
             them=others or "that",
         )
 
     def to_json(self) -> dict[str, Any]:
         others = [block.id for block in self.others]
-        return {"cause": self.cause.value, "block": self.block.id, "others": others}
+        subject = {"kind": self.block} if isinstance(self.block, str) else {"block": self.block.id}
+        return {"cause": self.cause.value, **subject, "others": others}

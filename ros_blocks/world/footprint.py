@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ros_blocks.world.scene import Block, Obstacle
 
+_Thing = TypeVar("_Thing", bound=Block | Obstacle)
 # cos(yaw + these) is the cosine and the sine, and then minus the sine and the cosine.
 _QUARTERS = np.array([[0, -np.pi / 2], [np.pi / 2, 0]])
 
@@ -35,6 +38,17 @@ def depth_inside(polygon: ArrayLike, points: np.ndarray) -> np.ndarray:
     if ((corners.mean(0) - starts) * inward).sum() < 0:
         inward = -inward
     return (points @ inward.T - (starts * inward).sum(1)).min(-1, initial=np.inf)
+
+
+def near(things: Iterable[_Thing], centre: Sequence[float], reach: float) -> list[_Thing]:
+    """A quick sieve: all within `reach` of the centre, seen from above, and a few more."""
+    x, y = centre[:2]
+    return [
+        thing
+        for thing in things
+        if math.hypot(thing.position[0] - x, thing.position[1] - y)
+        < reach + 0.71 * (thing.size if isinstance(thing, Block) else max(thing.size[:2]))
+    ]
 
 
 @dataclass(frozen=True)

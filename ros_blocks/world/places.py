@@ -5,13 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from ros_blocks.world.footprint import Footprints
 from ros_blocks.world.pose import Vector, cube_yaw
 from ros_blocks.world.scene import Block, Scene
-from ros_blocks.world.target import at_a_gap
+from ros_blocks.world.target import Target, at_a_gap
+from ros_blocks.world.zone import Zone
 
 Side = tuple[int, int]
 """Each of x and y is -1, 0 or 1: (0, 1) is to the left, and (1, 0) behind."""
@@ -22,6 +24,8 @@ ANY_SIDE: tuple[Side, ...] = ((0, 1), (0, -1), (-1, 0), (1, 0))
 class Place:
     anchors: tuple[int, ...] = ()
     """The ids of what it is measured from."""
+    slack: ClassVar[float] = 0.15
+    """In block lengths: a block this near it is there."""
 
     def yaw(self, block: Block, anchors: Sequence[Block]) -> float:
         """Unless another is asked for: lined up with the anchors, if they agree."""
@@ -37,7 +41,9 @@ class Place:
 
 @dataclass(frozen=True)
 class On(Place):
-    """On one block, or across two."""
+    """On one block, or across several."""
+
+    slack = 0.25
 
     def centres(self, block: Block, anchors: Sequence[Block], scene: Scene) -> list[np.ndarray]:
         x, y, _ = np.mean([anchor.position for anchor in anchors], 0)
@@ -79,6 +85,7 @@ class At(Place):
     """With anchors, the place follows them if they are shifted while the arm is at work."""
 
     position: Vector
+    slack = 0.05
 
     def yaw(self, block: Block, anchors: Sequence[Block]) -> float:
         return block.yaw
@@ -87,14 +94,76 @@ class At(Place):
         return [np.array(self.position)]
 
 
-@dataclass(frozen=True)
-class OnTable(Place):
+@dataclass(frozen=True, kw_only=True)
+class AsPlanned(Place):
+    """Where an earlier Plan had it, measured from wherever the anchors are now."""
+
+    target: Target
+
+    def yaw(self, block: Block, anchors: Sequence[Block]) -> float:
+        return self.target.on(Scene(tuple(anchors))).block.yaw
+
     def centres(self, block: Block, anchors: Sequence[Block], scene: Scene) -> list[np.ndarray]:
-        """The nearest few with a block's length of room all round."""
-        steps = np.arange(-6, 7) * block.size
-        places = np.stack(np.meshgrid(steps, steps), -1).reshape(-1, 2)
-        places = places[np.argsort(np.hypot(*places.T), kind="stable")] + block.position[:2]
-        things = Footprints.of([*scene.blocks, *scene.obstacles])
-        roomy = things.gaps(places, block.size, block.yaw).min(1) >= 0.9 * block.size
-        inside = (np.abs(places) + block.size < np.array(scene.extent()) / 2).all(1)
-        return [np.array([*place, block.size / 2]) for place in places[roomy & inside][:16]]
+        return [np.array(self.target.on(Scene(tuple(anchors))).block.position)]
+
+
+@dataclass(frozen=True)
+class Area(Place):
+    """Anywhere that `allows` it. If the block has to move, planning finds it a clear place."""
+
+    def allows(self, places: np.ndarray, block: Block, scene: Scene) -> np.ndarray:
+        """For each of (K, 2) centres."""
+        raise NotImplementedError
+
+    def holds(self, block: Block, scene: Scene) -> bool:
+        return bool(self.allows(np.array([block.position[:2]]), block, scene)[0])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Within(Area):
+    zone: Zone
+
+    def allows(self, places: np.ndarray, block: Block, scene: Scene) -> np.ndarray:
+        return self.zone.holds(places)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Past(Area):
+    """On that side of every anchor, at any distance."""
+
+    side: Side
+
+    def allows(self, places: np.ndarray, block: Block, scene: Scene) -> np.ndarray:
+        anchors = [anchor for one in self.anchors if (anchor := scene.block(one))]
+        edges = [np.dot(a.position[:2], self.side) + (a.size + block.size) / 2 for a in anchors]
+        return places @ self.side >= max(edges, default=-math.inf) - 1e-3
+
+
+@dataclass(frozen=True)
+class OnTable(Area):
+    def allows(self, places: np.ndarray, block: Block, scene: Scene) -> np.ndarray:
+        return ~scene.supply.holds(places) if scene.supply else np.ones(len(places), bool)
+
+    def holds(self, block: Block, scene: Scene) -> bool:
+        return block.bottom < block.size / 4 and super().holds(block, scene)
+
+
+@dataclass(frozen=True)
+class Apart(OnTable):
+    """On the table, with no other block near it or on it."""
+
+    def holds(self, block: Block, scene: Scene) -> bool:
+        others = Footprints.of([other for other in scene.blocks if other.id != block.id])
+        gaps = others.gaps([block.position], block.size, block.yaw)
+        return super().holds(block, scene) and bool((gaps >= block.size / 4).all())
+
+
+@dataclass(frozen=True)
+class Removed(Apart):
+    """In the supply or, where there is none, apart."""
+
+    def allows(self, places: np.ndarray, block: Block, scene: Scene) -> np.ndarray:
+        return scene.supply.holds(places) if scene.supply else super().allows(places, block, scene)
+
+    def holds(self, block: Block, scene: Scene) -> bool:
+        return scene.is_spare(block) if scene.supply else super().holds(block, scene)

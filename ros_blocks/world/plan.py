@@ -37,7 +37,11 @@ class Refusal(Exception):
 
     @classmethod
     def because(
-        cls, cause: Cause, block: Block, *others: Block | Obstacle, figures: tuple[float, ...] = ()
+        cls,
+        cause: Cause,
+        block: Block | str,
+        *others: Block | Obstacle,
+        figures: tuple[float, ...] = (),
     ) -> Refusal:
         failure = Failure(cause, block, tuple(b for b in others if isinstance(b, Block)), figures)
         status = Status.NOT_FOUND if cause is Cause.NOT_IN_VIEW else Status.INFEASIBLE

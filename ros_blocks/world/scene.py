@@ -10,6 +10,7 @@ from ros_blocks.world import values
 from ros_blocks.world.errors import InputError
 from ros_blocks.world.objects import SceneObject
 from ros_blocks.world.pose import Pose, Vector, rounded, vector
+from ros_blocks.world.zone import Zone
 
 SCENE_FORMAT = 1
 NAMELESS = "block"
@@ -42,6 +43,9 @@ class Block:
     def name(self) -> str:
         """What to call it in a message to the user."""
         return f"block {self.id}" if self.label == NAMELESS else self.label
+
+    def answers_to(self, name: str) -> bool:
+        return name.casefold() in (one.casefold() for one in (self.label, *self.aliases))
 
     def to_json(self) -> dict[str, Any]:
         size, yaw, confidence = rounded((self.size, self.yaw, self.confidence))
@@ -128,6 +132,10 @@ class Scene:
     """The cubes' edges as perception estimated them, if it was given none."""
     objects: tuple[SceneObject, ...] = ()
     """What a detector found, if one is set."""
+    supply: Zone | None = None
+    """Where spare blocks are kept."""
+    camera: Vector | None = None
+    """Where it was seen from, if that is known."""
 
     def extent(self) -> tuple[float, float]:
         """The workspace; where none is given, a square with room around the blocks."""
@@ -151,6 +159,9 @@ class Scene:
     def block(self, block_id: int) -> Block | None:
         return next((block for block in self.blocks if block.id == block_id), None)
 
+    def is_spare(self, block: Block) -> bool:
+        return self.supply is not None and bool(self.supply.holds(block.position))
+
     def in_table(self, table: Pose) -> Scene:
         """What stands on it, in another table frame, such as one that was found earlier."""
         if table == self.table:
@@ -165,8 +176,10 @@ class Scene:
 
         blocks, obstacles = tuple(map(carried, self.blocks)), tuple(map(carried, self.obstacles))
         objects = tuple(map(carried, self.objects))
+        scene = replace(self, table=table, blocks=blocks, obstacles=obstacles, objects=objects)
+        camera = self.camera and vector(change.apply(self.camera))
         return replace(
-            self, table=table, blocks=blocks, obstacles=obstacles, objects=objects, outline=()
+            scene, outline=(), supply=self.supply and carried(self.supply), camera=camera
         )
 
     def with_block(self, changed: Block) -> Scene:
@@ -187,6 +200,10 @@ class Scene:
             "obstacles": [obstacle.to_json() for obstacle in self.obstacles],
             "outline": [rounded(corner) for corner in self.outline],
             "objects": [thing.to_json() for thing in self.objects],
+            **(
+                {"supply": self.supply.bounds, "supply_yaw": self.supply.yaw} if self.supply else {}
+            ),
+            **({"camera": rounded(self.camera)} if self.camera else {}),
         }
 
     @classmethod
@@ -213,7 +230,13 @@ class Scene:
         outline = values.items(fields.get("outline", []), "outline")
         if 0 < len(outline) < 3:
             raise InputError("outline needs at least 3 corners")
+        supply = None
+        if fields.get("supply", []) != []:
+            yaw = values.number(fields.get("supply_yaw", 0), "supply_yaw")
+            supply = replace(Zone.from_json(fields["supply"], "supply"), yaw=yaw)
         return cls(
+            supply=supply,
+            camera=values.numbers(fields["camera"], 3, "camera") if "camera" in fields else None,
             blocks=blocks,
             objects=objects,
             frame_id=values.text(fields.get("frame_id", "table"), "frame_id"),

@@ -14,6 +14,8 @@ from ros_blocks.world.plan import Refusal
 from ros_blocks.world.pose import cube_yaw, vector
 from ros_blocks.world.scene import Block, Scene
 
+MOST_LEEWAY = 0.5
+
 
 @dataclass(frozen=True)
 class Target:
@@ -28,6 +30,8 @@ class Target:
     """The pose is relative to these, as they stood when it was asked for."""
     stacked: bool = False
     """It must rest on every anchor."""
+    leeway: float = MOST_LEEWAY
+    """In block lengths: how far the place may be corrected to fit, unless it is exact."""
 
     def on(self, scene: Scene) -> Target:
         """The same relation to its anchors, where they stand in `scene`."""
@@ -61,7 +65,7 @@ class Target:
             return False
         distance = math.dist(self.block.position, block.position)
         turn = abs(cube_yaw(self.block.yaw - block.yaw))
-        if self.exact:
+        if self.exact or self.leeway < MOST_LEEWAY:
             return distance < 1e-5 and turn < 1e-3
         return distance < 0.15 * block.size and turn < math.radians(10)
 

@@ -1,10 +1,14 @@
+import random
 from dataclasses import replace
 
 import pytest
+from checker import Table
 from tables import SIZE, TABLE
 
 from ros_blocks.execution.follower import Follower
+from ros_blocks.io.requests import GoalText
 from ros_blocks.motion.waypoints import pose_at
+from ros_blocks.world.arrangements import row, tower
 
 RED, BLUE, GREEN = TABLE.blocks
 
@@ -30,6 +34,19 @@ class Controller:
 
     def report(self, status):
         self.follower.report(self.commands[-1].id, status, "", self.now)
+
+    def obey(self, *blocks, meddle=lambda blocks: {}):
+        """Shows the blocks, and makes every move that then comes."""
+        blocks, made = {block.id: block for block in blocks}, self.follower.executor.attempt
+        made = made if made.report else None
+        while not self.outcomes:
+            if (attempt := self.follower.executor.attempt) is not made:
+                move, made = attempt.move, attempt
+                blocks[move.block] = replace(blocks[move.block], position=move.to, yaw=move.yaw)
+                blocks |= meddle(blocks)
+                self.report("done")
+            self.show(*blocks.values())
+        return Table(replace(TABLE, blocks=tuple(blocks.values())))
 
     def target(self):
         return pose_at(self.commands[-1].waypoints, "release").position
@@ -83,10 +100,52 @@ def test_a_knocked_block_is_uncovered_and_mended(planner):
     askew = replace(on(RED, BLUE), position=(0.05, 0.013, 0.06))
     arm.report("done")
     arm.show(askew, BLUE, on(GREEN, askew))
-    assert arm.target() == pytest.approx(GREEN.position)
+    assert arm.commands[-1].block == GREEN.id and arm.target()[2] == pytest.approx(SIZE / 2)
+    arm.obey(askew, BLUE, on(GREEN, askew))
+    assert [command.block for command in arm.commands[2:]] == [GREEN.id, RED.id, GREEN.id]
+    assert "planned again once" in arm.outcomes[0].message
+
+
+def test_a_goal_is_built_again_after_its_pile_is_knocked_over(planner):
+    arm = Controller(planner, GoalText.of(tower(of=[BLUE.id, RED.id, GREEN.id])))
     arm.report("done")
-    arm.show(askew, BLUE, GREEN)
-    assert (arm.commands[-1].block, arm.outcomes) == (RED.id, [])
+    arm.show(on(RED, BLUE), BLUE, GREEN)
+    arm.report("done")
+    fallen = replace(RED, position=(0.2, 0.1, SIZE / 2))
+    table = arm.obey(fallen, on(BLUE, GREEN), GREEN)
+    assert arm.outcomes[0].ok and table.is_on(RED.id, BLUE.id) and table.is_on(GREEN.id, RED.id)
+
+
+def test_planning_again_moves_no_block_that_was_not_allowed(planner):
+    arm, stranger = Controller(planner, TOWER), replace(GREEN, id=9, label="pink")
+    arm.report("done")
+    arm.obey(on(RED, BLUE), BLUE, GREEN, on(stranger, GREEN))
+    assert len(arm.commands) == 1 and "covered by pink" in arm.outcomes[0].message
+
+
+def test_planning_again_ends_and_a_goal_that_has_come_undone_is_no_success(planner):
+    arm = Controller(planner, GoalText.of(row(of=[RED.id, BLUE.id], position=(0, 0.1))))
+    rng = random.Random(0)
+
+    def meddle(blocks):
+        last = arm.commands[-1].block
+        away = rng.uniform(-0.2, 0.2), rng.uniform(-0.3, -0.1), SIZE / 2
+        other = blocks[RED.id + BLUE.id - last]
+        return {
+            last: on(blocks[last], replace(other, position=away)),
+            other.id: replace(other, position=away),
+        }
+
+    arm.obey(RED, BLUE, meddle=meddle)
+    assert arm.outcomes[0].status == "failed"
+    assert arm.follower.executor.job.replans == planner.settings.replans
+
+
+def test_a_move_to_a_hidden_place_is_said_to_be_unconfirmed(planner):
+    arm = Controller(planner, "Put red behind blue.")
+    arm.report("done")
+    arm.show(replace(RED, position=arm.target(), yaw=0, inferred=True), BLUE, GREEN)
+    assert arm.outcomes[0].ok and "red could not be confirmed" in arm.outcomes[0].message
 
 
 def test_a_jump_back_in_time_withdraws_the_move(planner):

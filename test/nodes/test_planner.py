@@ -22,6 +22,7 @@ from tables import CAMERA, SIZE, TABLE, capture, cube
 from ros_blocks import Client, Cloud, Settings, msg
 from ros_blocks.action import FollowInstruction
 from ros_blocks.nodes.messages import pose_of
+from ros_blocks.world.arrangements import row
 
 RED, BLUE, GREEN = TABLE.blocks
 RED_ON_BLUE = "Put the red block on the blue block."
@@ -264,3 +265,27 @@ def test_say_stop_withdraws_the_move_and_loads_no_network(user):
         user.until(lambda: said.done() and user.heard["move"][-1].withdrawn)
     assert "cancelled" in said.result().stdout
     assert not re.search(r"\| +(torch|onnxruntime|scipy|numba)$", said.result().stderr, re.M)
+
+
+def test_the_goal_topic_and_the_action_take_goals(user):
+    goals = user.node.create_publisher(String, "goal", 10)
+    user.until(goals.get_subscription_count)
+    user.idle(0.3)
+
+    def answer(goal):
+        count = len(user.heard["plan"])
+        goals.publish(String(data=goal if isinstance(goal, str) else json.dumps(goal)))
+        user.until(lambda: len(user.heard["plan"]) > count)
+        return user.heard["plan"][-1]
+
+    assert len(answer({"structures": [{"shape": "tower", "size": 3}]}).moves) == 2
+    assert answer("{tower").status == "bad_input"
+    satisfied = answer({"take_apart": "all"})
+    assert (satisfied.status, len(satisfied.moves)) == ("ok", 0)
+    user.until(
+        lambda: user.heard["outcome"] and user.heard["outcome"][-1].message == satisfied.message
+    )
+    with Client(user.namespace) as client, ThreadPoolExecutor() as pool:
+        planned = pool.submit(client.plan, row(3))
+        user.until(planned.done)
+    assert len(planned.result().moves) == 2

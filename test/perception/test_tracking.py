@@ -2,7 +2,7 @@ import math
 from dataclasses import replace
 
 import pytest
-from tables import SIZE, TABLE, assert_same_blocks, capture, cube, in_true_frame
+from tables import CAMERA, SIZE, TABLE, assert_same_blocks, capture, cube, in_true_frame
 
 from ros_blocks import Perception, Settings
 from ros_blocks.sim.camera import SimulatedCamera, Solid
@@ -91,3 +91,45 @@ def test_a_camera_that_is_bumped_finds_the_table_again():
         camera = SimulatedCamera(SimulatedCamera.looking(elevation))
         scene = perception.perceive(capture(TABLE.blocks, camera=camera, stamp=step))
     assert_same_blocks(in_true_frame(scene, camera.pose), TABLE.blocks)
+
+
+@pytest.mark.parametrize(("scale", "block_size"), [(3, SIZE), (0.5, ()), (1.5, ())])
+def test_memory_heals_after_wrong_clouds(scale, block_size):
+    perception, good = Perception(Settings(block_size=block_size)), capture(TABLE.blocks)
+    wrong = replace(good, points=good.points * scale)
+    for count, cloud in enumerate([good, good, wrong, wrong, wrong, good]):
+        scene = perception.perceive(replace(cloud, stamp=0.3 * count))
+    assert sorted(block.label for block in scene.blocks) == ["blue", "green", "red"]
+    assert len(scene.estimated_sizes) <= 1 and not any(block.inferred for block in scene.blocks)
+
+
+def test_a_block_put_out_of_sight_stays_until_its_place_is_seen_empty():
+    perception, stamps = Perception(Settings(block_size=SIZE, search_period=0)), iter(range(99))
+    wall = Solid((0.1, 0.15, 0.09), (0.02, 0.12, 0.18), (60, 60, 65))
+
+    def red_in(blocks, *extras):
+        scene = perception.perceive(capture(blocks, *extras, stamp=next(stamps)))
+        return [block for block in in_true_frame(scene) if block.label == "red"]
+
+    behind, true_in_camera = (0.14, 0.15, SIZE / 2), CAMERA.pose.inverse()
+    assert red_in(TABLE.blocks, wall) and not red_in([BLUE, GREEN], wall)
+    perception.expect(true_in_camera @ Pose(RED.position), true_in_camera @ Pose(behind))
+    for _ in range(3):
+        (red,) = red_in([BLUE, GREEN], wall)
+        assert red.inferred and red.position == pytest.approx(behind, abs=0.003)
+    assert not red_in([BLUE, GREEN])
+
+
+def test_the_supply_is_watched_beside_the_workspace():
+    zones = {"workspace": (-0.2, 0.2, -0.25, 0.05), "supply": (-0.15, 0, 0.1, 0.25)}
+    settings = Settings(block_size=SIZE, target_frame="base", **zones)
+    scene = Perception(settings).perceive(capture(TABLE.blocks), CAMERA.pose)
+    assert {block.label: scene.is_spare(block) for block in scene.blocks} == {
+        "red": True,
+        "blue": False,
+        "green": False,
+    }
+    assert scene.workspace == pytest.approx((0.4, 0.3), abs=0.015)
+    assert scene.table.position == pytest.approx((0, -0.1, 0), abs=0.01)
+    assert scene.supply.bounds == pytest.approx((-0.15, 0, 0.2, 0.35), abs=0.01)
+    assert scene.table.apply(scene.camera) == pytest.approx(CAMERA.pose.position, abs=0.005)

@@ -15,6 +15,7 @@ from ros_blocks.perception.appearance.tags import Tag
 from ros_blocks.perception.fitting.inspection import inspect
 from ros_blocks.perception.fitting.piles import Cube, rows_of
 from ros_blocks.perception.table.height_image import HeightImage
+from ros_blocks.world.footprint import depth_inside
 from ros_blocks.world.pose import Pose, cube_yaw
 from ros_blocks.world.support import rests_on
 
@@ -56,8 +57,8 @@ class Tracker:
     def present(self) -> list[Track]:
         return [track for track in self._tracks if track.present]
 
-    def reframe(self, old_in_new: Pose) -> None:
-        """Carries the tracks over into a new table frame."""
+    def reframe(self, old_in_new: Pose, outline: np.ndarray) -> None:
+        """Carries the tracks over to a table that was found anew, which may be another one."""
         turn = float(old_in_new.rotation.as_rotvec()[2])
 
         def carried(cube: Cube) -> Cube:
@@ -66,6 +67,25 @@ class Tracker:
 
         for track in self._tracks:
             track.cube, track.rest = carried(track.cube), carried(track.rest)
+            # The camera could never see the place of one that is under this table, or off it.
+            cube = track.cube
+            is_over_it = depth_inside(outline, np.array([cube.x, cube.y])) > -cube.size
+            track.present &= bool(is_over_it) and abs(cube.bottom - cube.floor) < cube.size / 2
+
+    def carry(self, pick: Pose, target: Pose) -> None:
+        """The cube that has left `pick` is at `target`, unless the next update sees otherwise."""
+        left = [
+            track
+            for track in self._tracks
+            if not track.present and math.dist(track.cube.position, pick.position) < track.cube.size
+        ]
+        if track := max(left, key=lambda track: track.found_at, default=None):
+            (x, y, z), cube = target.position, track.cube
+            ahead = target.apply((1, 0, 0)) - target.position
+            floor = z - cube.size / 2 if z > cube.size else 0.0
+            yaw = cube_yaw(math.atan2(ahead[1], ahead[0]))
+            track.cube = replace(cube, x=x, y=y, top=floor + cube.size, floor=floor, yaw=yaw)
+            track.rest, track.present = track.cube, True
 
     def update(
         self, sightings: Sequence[Sighting], image: HeightImage, now: float, steady: bool

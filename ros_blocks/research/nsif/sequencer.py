@@ -28,8 +28,8 @@ Look = Callable[[], tuple[Cloud, Pose]]
 
 
 class LearnedSequencer(Sequencer):
-    # The policy has no primitive for that.
-    takes_back = False
+    # The policy was given its subtasks at the start.
+    may_replan = False
 
     def __init__(self, policy: Policy, look: Look) -> None:
         self._policy, self._look = policy, look
