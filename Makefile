@@ -28,6 +28,8 @@ lint: setup
 	$(BIN)/mypy
 
 benchmark: setup
+	$(INSTALL) up-fast-downward
+	$(BIN)/python -m benchmarks.goals
 	$(BIN)/python -m benchmarks.perception
 	$(BIN)/python -m benchmarks.transport
 	$(BIN)/python -m benchmarks.planning

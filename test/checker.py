@@ -77,35 +77,3 @@ class Table:
         fingers = rectangle(block.position, span, yaw)
         higher = (b for b in self.blocks.values() if b.top > block.position[2])
         assert not any(len(shared(fingers, square(other))) for other in higher)
-
-    def has(self, structure):
-        """Whether blocks that fit fill its slots, at some pitch and yaw, with no other on them."""
-        slots = structure.slots
-        cells = np.array([complex(*slot.at[:2]) for slot in slots])
-        far = int(np.abs(cells - cells[0]).argmax())
-        blocks = [b for b in self.blocks.values() if b.id in (structure.among or self.blocks)]
-        places = {block: complex(*block.position[:2]) for block in blocks}
-        for first in self._fitting(slots[0], blocks):
-            for last in self._fitting(slots[far], blocks):
-                pitch = (places[last] - places[first]) / (cells[far] - cells[0]) if far else 0
-                wanted = places[first] + pitch * (cells - cells[0])
-                used = {
-                    block
-                    for slot, at in zip(slots, wanted, strict=True)
-                    for block in self._fitting(slot, blocks)
-                    if abs(places[block] - at) < 0.3 * block.size
-                }
-                others = set(self.blocks.values()) - used
-                is_whole = len(used) == len(slots) and abs(pitch) < 1.7 * first.size
-                if is_whole and not any(used & set(self.beneath(other)) for other in others):
-                    return True
-        return False
-
-    def _fitting(self, slot, blocks):
-        return [
-            block
-            for block in blocks
-            if slot.block in (None, block.id)
-            and slot.label in ("", block.label)
-            and round(block.bottom / block.size) == slot.at[2]
-        ]

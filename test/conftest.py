@@ -29,7 +29,9 @@ os.environ["OMP_NUM_THREADS"] = "1"
 def pytest_collection_modifyitems(config, items):
     """Live tests share /tf and /clock, so they run one at a time, beside all the others."""
     for item in items if config.pluginmanager.hasplugin("xdist") else ():
-        item.add_marker(pytest.mark.xdist_group("live" if "ros" in item.fixturenames else "rest"))
+        # The others stay with their module's fixtures.
+        group = "live" if "ros" in item.fixturenames else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture(scope="session")

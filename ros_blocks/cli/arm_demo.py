@@ -11,9 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ros_blocks.cli.inputs import goal_in
 from ros_blocks.cli.output import note, print_outcome, print_progress
 from ros_blocks.cli.stack import demo_client, parameters_of
 from ros_blocks.io.files import check_writable
+from ros_blocks.io.requests import GoalText
 from ros_blocks.sim.tables import CONFIG, DEMO_CUBES
 from ros_blocks.world.errors import InputError
 
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
 SET_PIECE = (
     "Put the red block on the blue block.",
     "Move green 1 cm right of blue, then put orange on it.",
-    "Now bridge the two towers with yellow.",
+    GoalText('{"structures": [{"shape": "pyramid", "size": 3, "yaw": 0}]}'),
 )
 
 
@@ -45,7 +47,10 @@ def run(options: Namespace) -> int:
 
     has_display = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY"))
     window = has_display if options.window is None else options.window
-    gif = options.record or (Path("demo.gif") if options.show and not window else None)
+    gif = options.record or (
+        Path("demo.gif") if (options.show or options.goal) and not window else None
+    )
+    requests = [*options.text, *([goal_in(options.goal)] if options.goal else [])]
     if gif:
         check_writable(gif)
     with tempfile.TemporaryDirectory(prefix="ros_blocks_") as folder:
@@ -55,8 +60,8 @@ def run(options: Namespace) -> int:
         note("starting the nodes and the simulated robot")
         with demo_client(("simulator", "perception", "planner", "arm"), parameters) as client:
             speaker = _Speaker(client, options.json)
-            if options.text or options.show:
-                for instruction in options.text or SET_PIECE:
+            if requests or options.show:
+                for instruction in requests or SET_PIECE:
                     speaker.say(instruction)
             else:
                 speaker.listen()

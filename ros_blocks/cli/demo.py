@@ -10,6 +10,7 @@ from ros_blocks.cli.inputs import pictures
 from ros_blocks.cli.output import note, print_plan
 from ros_blocks.cli.parser import settings_of
 from ros_blocks.cli.stack import demo_client, parameters_of
+from ros_blocks.io.requests import GoalText
 from ros_blocks.nodes.environment import keep_to_this_machine
 from ros_blocks.sim.recording import write_recording
 from ros_blocks.world.errors import InputError
@@ -17,7 +18,7 @@ from ros_blocks.world.errors import InputError
 INSTRUCTIONS = (
     "Put the red block on the blue block.",
     "Could you set yellow down just left of the green cube?",
-    "Move the orange block between red and green.",
+    GoalText('{"structures": [{"shape": "pyramid", "size": 3, "yaw": 0}]}'),
     "Put the violet block on the red block.",
 )
 
@@ -25,7 +26,14 @@ INSTRUCTIONS = (
 def run(options: Namespace) -> int:
     settings_of(options)
     keep_to_this_machine()
-    if options.arm or options.show or options.text or options.record or options.window:
+    if (
+        options.arm
+        or options.show
+        or options.text
+        or options.goal
+        or options.record
+        or options.window
+    ):
         from ros_blocks.cli import arm_demo
 
         if not (trouble := arm_demo.why_not()):

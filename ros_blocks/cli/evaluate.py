@@ -31,8 +31,8 @@ def run(options: Namespace) -> int:
     settings = settings_of(options)
     if options.cases:
         _instructions(options, settings, options.cases)
-    elif options.part in ("arm", "policy"):
-        (_arm if options.part == "arm" else _policy)(options)
+    elif simulated := {"arm": _arm, "building": _building, "policy": _policy}.get(options.part):
+        simulated(options)
     else:
         parts = {
             "placement": _placement,
@@ -80,6 +80,17 @@ def _arm(options: Namespace) -> None:
     rng, count = random.Random(options.seed), min(options.limit or 10, 10)
     errors = [arm.calibration_error(settings, rng) for _ in range(count)]
     print_rows([{"calibrations": count, "worst_error_mm": 1000 * max(errors)}], options.json)
+
+
+def _building(options: Namespace) -> None:
+    from ros_blocks.evaluation import building
+
+    settings = simulated_robot_settings(options).changed({"make_way": options.make_way or "always"})
+    trials = building.trials(Planner(settings), options.seed, options.limit or building.TRIALS)
+    done = list(_progress(trials))
+    print_rows(building.summary_rows(done), options.json)
+    if failures := building.failure_rows(done):
+        print_rows(failures, options.json)
 
 
 def _policy(options: Namespace) -> None:

@@ -47,15 +47,17 @@ def simulated_robot_settings(options: Namespace) -> Settings:
 
 
 def request_of(options: Namespace) -> str:
-    """The instruction, or the Goal. That is checked now, as far as it can be without a Scene."""
     if bool(options.text) == bool(options.goal):
         raise InputError(f"{options.command} takes TEXT, or else --goal FILE")
-    if options.text:
-        return " ".join(options.text)
+    return " ".join(options.text) if options.text else goal_in(options.goal)
+
+
+def goal_in(path: Path) -> GoalText:
+    """Checked now, as far as it can be without a Scene."""
     from ros_blocks.io.goals import parse_goal
 
-    with naming(options.goal), suppress(Refusal):
-        data = read_json(options.goal)
+    with naming(path), suppress(Refusal):
+        data = read_json(path)
         parse_goal(data, Scene())
     return GoalText.of(data)
 

@@ -260,7 +260,16 @@ def _train(command: argparse.ArgumentParser) -> None:
 
 
 def _evaluate(command: argparse.ArgumentParser) -> None:
-    parts = "placement", "blank", "instructions", "alfred", "perception", "arm", "policy"
+    parts = (
+        "placement",
+        "blank",
+        "instructions",
+        "alfred",
+        "perception",
+        "arm",
+        "building",
+        "policy",
+    )
     command.add_argument("part", nargs="?", choices=parts, default="placement")
     meaning = 'for instructions: JSON Lines of "scene", "instruction" and "expect"'
     command.add_argument("--cases", type=Path, metavar="FILE", help=meaning)
@@ -296,7 +305,10 @@ _COMMANDS: dict[str, tuple[str, Callable[[argparse.ArgumentParser], None]]] = {
     "plan": ("print the Plan for an instruction or a Goal", _plan),
     "replay": ("print a Plan for each instruction recorded in a bag", _replay),
     "train": ("train a model", _train),
-    "evaluate": ("score placement, language, perception, the arm or the policy", _evaluate),
+    "evaluate": (
+        "score placement, language, perception, the arm, building or the policy",
+        _evaluate,
+    ),
     "explain": ("draw what a placement model's operations do, and which it chooses", _explain),
     "doctor": ("check the install, the models and any live system", _doctor),
     "env": ("print the shell exports that stop DDS dropping clouds", lambda _: None),

@@ -51,7 +51,7 @@ class Job:
     """A zone or a limit that is changed during the job holds for its next move."""
     taken_up: bool
     """Our arm node or a reporting controller is at work on it."""
-    goal: Goal = field(default_factory=Goal)
+    goal: Goal
     """What must hold at the end, however the moves turn out."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     sent: Counter[int] = field(default_factory=Counter)

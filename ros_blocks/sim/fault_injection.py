@@ -11,19 +11,28 @@ import numpy as np
 from ros_blocks.sim.robot import SimulatedRobot
 from ros_blocks.sim.tasks import Expectation, is_free
 from ros_blocks.world.pose import vector
+from ros_blocks.world.scene import Block
 
-DROP, SLIP, SHIFT = "dropped", "slipped", "shifted"
+DROP, SLIP, SHIFT, KNOCK = "dropped", "slipped", "shifted", "knocked"
 
 
 class InjectedFault:
     """Call it on every tick. It happens once, while the goal's cube is in the gripper.
 
-    The cube slips out just off the ground, or is dropped on its way, or its anchor is shifted.
+    The cube slips out just off the ground, or is dropped on its way, or its anchor is shifted;
+    or the anchor is knocked away, with all that is on it or under it.
     """
 
     def __init__(
-        self, robot: SimulatedRobot, kind: str, goal: Expectation, rng: random.Random
+        self,
+        robot: SimulatedRobot,
+        kind: str,
+        goal: Expectation,
+        rng: random.Random,
+        soon: bool = False,
     ) -> None:
+        """`soon`: in the first few centimetres, since the cube may not be going to its anchor."""
+        self._soon = soon
         self._robot, self._kind, self._goal, self._rng = robot, kind, goal, rng
         self._start = robot.position_of(goal.moved)
         self._share = rng.uniform(0.1, 0.7)
@@ -35,6 +44,8 @@ class InjectedFault:
             self.happened = True
             if self._kind == SHIFT:
                 self._shift()
+            elif self._kind == KNOCK:
+                self._knock()
             else:
                 robot.slack_until = robot.time + 0.3
 
@@ -44,13 +55,11 @@ class InjectedFault:
             return False
         end = self._robot.position_of(self._goal.anchors[0])
         gone, whole = (math.dist(self._start[:2], place[:2]) for place in (now, end))
-        return self._kind == SLIP or gone > self._share * whole
+        return self._kind == SLIP or gone > self._share * (0.06 if self._soon else whole)
 
     def _shift(self) -> None:
         """By 1 to 8 cm, with all that the anchor stands on, and with a small turn."""
-        x, y, _ = self._robot.position_of(self._goal.anchors[0])
-        resting = [cube for cube in self._robot.cubes() if cube.id != self._goal.moved]
-        pile = [cube for cube in resting if math.dist(cube.position[:2], (x, y)) < cube.size / 2]
+        pile, others = self._pile(0.5)
         for _ in range(1000):
             angle, length = self._rng.uniform(0, 2 * math.pi), self._rng.uniform(0.01, 0.08)
             shift, turn = (length * math.cos(angle), length * math.sin(angle), 0), angle / 10 - 0.3
@@ -58,8 +67,52 @@ class InjectedFault:
                 replace(cube, position=vector(np.add(cube.position, shift)), yaw=cube.yaw + turn)
                 for cube in pile
             ]
-            if is_free(moved[0], [cube for cube in resting if cube not in pile]):
+            if is_free(moved[0], others):
                 for cube in moved:
                     self._robot.meddle(cube)
                 return
         self.happened = False
+
+    def _knock(self) -> None:
+        """Each cube lands flat, up to 15 cm away."""
+        pile, others = self._pile(0.8)
+        for cube in pile:
+            for _ in range(1000):
+                x, y = (at + self._rng.uniform(-0.15, 0.15) for at in cube.position[:2])
+                fallen = replace(cube, position=(x, y, cube.size / 2), yaw=self._rng.uniform(-1, 1))
+                if is_free(fallen, others):
+                    self._robot.meddle(fallen)
+                    others.append(fallen)
+                    break
+
+    def _pile(self, reach: float) -> tuple[list[Block], list[Block]]:
+        """The cubes within so many edges of the anchor, seen from above; and the others at rest."""
+        x, y, _ = self._robot.position_of(self._goal.anchors[0])
+        resting = [cube for cube in self._robot.cubes() if cube.id != self._goal.moved]
+        pile = [c for c in resting if math.dist(c.position[:2], (x, y)) < reach * c.size]
+        return pile, [cube for cube in resting if cube not in pile]
+
+
+class FaultPartWay:
+    """One InjectedFault, once so many cubes have been picked up. Its anchor is an earlier one."""
+
+    def __init__(self, robot: SimulatedRobot, kind: str, after: int, rng: random.Random) -> None:
+        self._robot, self._kind, self._after, self._rng = robot, kind, after, rng
+        self._ids = [cube.id for cube in robot.cubes()]
+        self._fault: InjectedFault | None = None
+        self.picked: list[int] = []
+
+    @property
+    def happened(self) -> bool:
+        return self._fault is not None and self._fault.happened
+
+    def __call__(self) -> None:
+        held = next(filter(self._robot.holds, self._ids), None)
+        if held and self.picked[-1:] != [held]:
+            earlier = [one for one in self.picked if one != held]
+            self.picked.append(held)
+            if self._kind and len(earlier) >= self._after and not self.happened:
+                goal = Expectation(held, (self._rng.choice(earlier),))
+                self._fault = InjectedFault(self._robot, self._kind, goal, self._rng, soon=True)
+        if self._fault and held:
+            self._fault()

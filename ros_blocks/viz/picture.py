@@ -7,6 +7,7 @@ import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 
 import cv2
@@ -67,26 +68,37 @@ class _Canvas:
 def draw(
     scene: Scene, plan: Plan | None = None, attention: Mapping[int, float] | None = None
 ) -> np.ndarray:
-    """An RGB image. A move is an arrow to the outline of the block where it will be.
+    """An RGB image. One move is an arrow to the outline of the block where it will be. Several
+    are drawn as the table that they leave, with each block's outline where it started.
 
     `attention` holds a share for some block ids, and each of those gets a ring.
     """
     boxes = list(map(box_of, scene.objects))
-    moves = [
-        (block, move) for move in (plan.moves if plan else ()) if (block := scene.block(move.block))
-    ]
-    ghosts = [replace(block, position=move.to, yaw=move.yaw) for block, move in moves]
+    lasts = {move.block: move for move in (plan.moves if plan else ())}
+    starts = [block for block in scene.blocks if block.id in lasts]
+    ends = [replace(b, position=lasts[b.id].to, yaw=lasts[b.id].yaw) for b in starts]
+    ghosts = starts if starts[1:] else ends
+    scene = reduce(Scene.with_block, ends, scene) if starts[1:] else scene
     outline = np.array(scene.outline) if scene.outline else _SQUARE * scene.extent()
     table = np.column_stack([outline, np.zeros(len(outline))])
-    things: list[Block | Obstacle] = [*scene.blocks, *ghosts, *boxes]
+    supply = (
+        [Obstacle(scene.supply.position, (*scene.supply.size, 0), scene.supply.yaw)]
+        if scene.supply
+        else []
+    )
+    things: list[Block | Obstacle] = [*scene.blocks, *ghosts, *boxes, *supply]
     canvas = _fitted(np.vstack([table, *map(corners_of, things)]))
     canvas.polygon(table, TABLE, None)
+    for zone in supply:
+        canvas.polygon(corners_of(zone)[:4], TABLE, _OBSTACLE)
     # Obstacles go first and lie flat, since an arm drawn at its height would hide the blocks.
     for obstacle in scene.obstacles:
         canvas.polygon(
             corners_of(obstacle)[:4] * (1, 1, 0), PAPER if obstacle.top < _DROP else _OBSTACLE, None
         )
     _objects(canvas, scene, plan.selected if plan else None)
+    for start in starts if starts[1:] else ():
+        canvas.box(start, colour_of(start.label), ghost=True)
     for block in sorted(scene.blocks, key=lambda b: (round(b.bottom / b.size), -b.position[0])):
         canvas.box(block, colour_of(block.label))
     lowest = [b for b in scene.blocks if b.bottom < b.size / 2 and len(scene.blocks) <= 24]
@@ -96,9 +108,9 @@ def draw(
         if close == 1 or block.label not in COLOURS:
             foot = canvas.pixels((block.position[0] - 0.7 * block.size, block.position[1], 0))
             write(canvas.image, block.name[:16], foot + np.array([0, 12]), 0.38, centred=True)
-    for (block, _), ghost in zip(moves, ghosts, strict=True):
-        canvas.box(ghost, colour_of(ghost.label), ghost=True)
-        _arrow(canvas, block, ghost)
+    if len(starts) == 1:
+        canvas.box(ends[0], colour_of(ends[0].label), ghost=True)
+        _arrow(canvas, starts[0], ends[0])
     for block in scene.blocks:
         if attention and block.id in attention:
             _ring(canvas, block, attention[block.id])

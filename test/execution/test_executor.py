@@ -27,7 +27,8 @@ from ros_blocks.world.support import rests_on
 RED, BLUE, GREEN = TABLE.blocks
 SETTINGS = Settings(move_timeout=60)
 TOWER = PlanBuilder(TABLE, SETTINGS.robot)
-TOWER.achieve(Goal((Condition(RED.id, On((BLUE.id,))), Condition(GREEN.id, On((RED.id,))))))
+GOAL = Goal((Condition(RED.id, On((BLUE.id,))), Condition(GREEN.id, On((RED.id,)))))
+TOWER.achieve(GOAL)
 STACKED_RED, _, STACKED_GREEN = TOWER.scene.blocks
 TABLES = [
     TABLE,
@@ -79,7 +80,7 @@ class Bench(RuleBasedStateMachine):
     @rule(reports=st.booleans())
     def start(self, reports):
         plan = Plan(Status.OK, "", "", tuple(TOWER.moves), TABLE.frame_id)
-        job = Job(plan, Progress(TABLE, TOWER.targets, 0.01), lambda: SETTINGS, reports)
+        job = Job(plan, Progress(TABLE, TOWER.targets, 0.01), lambda: SETTINGS, reports, GOAL)
         self.open_jobs.append(job.id)
         self.executor.start(job, self.now)
 

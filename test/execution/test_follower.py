@@ -1,4 +1,3 @@
-import random
 from dataclasses import replace
 
 import pytest
@@ -8,7 +7,9 @@ from tables import SIZE, TABLE
 from ros_blocks.execution.follower import Follower
 from ros_blocks.io.requests import GoalText
 from ros_blocks.motion.waypoints import pose_at
-from ros_blocks.world.arrangements import row, tower
+from ros_blocks.world.arrangements import tower
+from ros_blocks.world.goal import Condition, Goal
+from ros_blocks.world.places import At, On
 
 RED, BLUE, GREEN = TABLE.blocks
 
@@ -123,22 +124,26 @@ def test_planning_again_moves_no_block_that_was_not_allowed(planner):
     assert len(arm.commands) == 1 and "covered by pink" in arm.outcomes[0].message
 
 
-def test_planning_again_ends_and_a_goal_that_has_come_undone_is_no_success(planner):
-    arm = Controller(planner, GoalText.of(row(of=[RED.id, BLUE.id], position=(0, 0.1))))
-    rng = random.Random(0)
+def test_a_goal_that_keeps_coming_undone_is_planned_again_only_so_often(planner):
+    arm = Controller(planner, GoalText.of(tower(of=[BLUE.id, RED.id])))
 
-    def meddle(blocks):
-        last = arm.commands[-1].block
-        away = rng.uniform(-0.2, 0.2), rng.uniform(-0.3, -0.1), SIZE / 2
-        other = blocks[RED.id + BLUE.id - last]
-        return {
-            last: on(blocks[last], replace(other, position=away)),
-            other.id: replace(other, position=away),
-        }
+    def bury(blocks):
+        red, blue = blocks[RED.id], blocks[BLUE.id]
+        return {RED.id: RED, BLUE.id: on(blue, RED)} if red.bottom > 0.01 else {}
 
-    arm.obey(RED, BLUE, meddle=meddle)
+    arm.obey(RED, BLUE, meddle=bury)
     assert arm.outcomes[0].status == "failed"
     assert arm.follower.executor.job.replans == planner.settings.replans
+
+
+def test_a_goal_is_not_done_while_a_block_that_was_to_stay_has_gone(planner):
+    goal = Goal(
+        (Condition(RED.id, On((BLUE.id,))), Condition(GREEN.id, At(position=GREEN.position)))
+    )
+    arm = Controller(planner, GoalText.of(goal))
+    arm.report("done")
+    table = arm.obey(on(RED, BLUE), BLUE, replace(GREEN, position=(0.2, -0.2, SIZE / 2)))
+    assert arm.outcomes[0].ok and table.blocks[GREEN.id].position == pytest.approx(GREEN.position)
 
 
 def test_a_move_to_a_hidden_place_is_said_to_be_unconfirmed(planner):

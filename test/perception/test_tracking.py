@@ -112,7 +112,11 @@ def test_a_block_put_out_of_sight_stays_until_its_place_is_seen_empty():
         return [block for block in in_true_frame(scene) if block.label == "red"]
 
     behind, true_in_camera = (0.14, 0.15, SIZE / 2), CAMERA.pose.inverse()
-    assert red_in(TABLE.blocks, wall) and not red_in([BLUE, GREEN], wall)
+    assert (
+        red_in(TABLE.blocks, wall)
+        and red_in(TABLE.blocks, wall)
+        and not red_in([BLUE, GREEN], wall)
+    )
     perception.expect(true_in_camera @ Pose(RED.position), true_in_camera @ Pose(behind))
     for _ in range(3):
         (red,) = red_in([BLUE, GREEN], wall)

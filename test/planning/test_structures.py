@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from tables import SIZE, TABLE, cube, scene_of
 
 from ros_blocks import Condition, Goal, Settings, Slot, Structure, achieve
+from ros_blocks.sim.builds import stands
 from ros_blocks.world import arrangements as build
 from ros_blocks.world.places import At, Beside, On, Past, Removed, Within
 from ros_blocks.world.pose import Pose
@@ -54,7 +55,7 @@ def made(scene, goal, settings=ALWAYS):
     plan = achieve(scene, goal, settings)
     assert plan.ok, plan.message
     table = Table(scene, settings.robot).replay(plan.moves)
-    assert all(map(table.has, goal.structures))
+    assert all(stands(one, list(table.blocks.values()), 0.2 * SIZE) for one in goal.structures)
     return plan.moves, replace(scene, blocks=tuple(table.blocks.values()))
 
 

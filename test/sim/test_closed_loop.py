@@ -1,11 +1,15 @@
 import random
+from contextlib import closing
 
 import pytest
 
 from ros_blocks import Planner, load_settings
+from ros_blocks.evaluation import building
 from ros_blocks.evaluation.arm import calibration_error, run_trial
 from ros_blocks.execution.mount import Mount, read_mount, write_mount
-from ros_blocks.sim.tables import CAMERA, CONFIG
+from ros_blocks.sim.closed_loop import ClosedLoop
+from ros_blocks.sim.robot import SimulatedRobot
+from ros_blocks.sim.tables import CAMERA, CONFIG, DEMO_CUBES
 
 
 @pytest.fixture(scope="module")
@@ -25,3 +29,17 @@ def test_calibration_recovers_the_camera_and_is_stored(tmp_path):
     stored = read_mount(tmp_path / "mount.json")
     assert (stored.parent, stored.child) == ("base", "camera")
     assert stored.pose.position == pytest.approx(CAMERA.position, abs=1e-6)
+
+
+def test_a_knocked_structure_is_built_all_the_same(robots_planner):
+    trial = building.run_trial(robots_planner, "swap", 0, "knocked", seed=0)
+    assert (trial.cause, trial.claimed) == ("", True)
+
+
+def test_a_block_put_behind_a_tower_is_remembered(robots_planner):
+    robot = SimulatedRobot(DEMO_CUBES)
+    with closing(ClosedLoop(robot, robots_planner, CAMERA)) as loop:
+        loop.watches_motion = False
+        assert loop.follow("put orange on violet").ok
+        assert loop.follow("put yellow behind violet").ok
+        assert "yellow is in the way" in loop.follow("put green behind violet").message
