@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ros_blocks.io.requests import GoalText
+from ros_blocks.motion.waypoints import pose_at
 from ros_blocks.pipeline.planner import Planner
 from ros_blocks.sim.builds import BUILDS, draw_build
 from ros_blocks.sim.closed_loop import ClosedLoop
@@ -46,8 +47,10 @@ def run_trial(planner: Planner, kind: str, number: int, fault: str, seed: int) -
     robot = SimulatedRobot(build.cubes)
     mishap = FaultPartWay(robot, fault, rng.randint(1, 2), rng)
     with closing(ClosedLoop(robot, planner, CAMERA)) as loop:
-        loop.on_tick, loop.watches_motion = mishap, False
-        plan = loop.follow(GoalText.of(build.goal))
+        loop.watches_motion, scene = False, loop.look()
+        loop.on_tick = lambda: mishap(pose_at(loop.commands[-1].whole, "release").position)
+        plan = loop.follow(GoalText.of(build.goal), scene)
+        loop.on_tick = lambda: None
         # What is about to topple gets a second to do so.
         for _ in range(50):
             loop.tick()

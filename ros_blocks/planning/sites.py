@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from ros_blocks.planning.feasibility import on_table
@@ -20,9 +21,10 @@ from ros_blocks.world.footprint import Footprints
 from ros_blocks.world.goal import Structure
 from ros_blocks.world.pose import cube_yaw
 
-# In block lengths. A block this near a slot fills it, and a looser match still refines the site.
-_FILLS, _ROUGHLY = 0.22, 0.4
-_SQUARE = np.radians(12)
+# In block lengths. A block this near a slot fills it, on the table and higher up. Any more, and
+# blocks that only chance has lined up would make a ragged site. A looser match still refines one.
+_FILLS, _FILLS_ABOVE, _ROUGHLY = 0.1, 0.2, 0.4
+_SQUARE = np.radians(7)
 # In block lengths: the widest pitch of something that stands already, and of one with bridges;
 # and the least distance between the blocks of two structures.
 _WIDEST, _WIDEST_BRIDGED, _BETWEEN_STRUCTURES = 1.6, 1.3, 2.5
@@ -56,14 +58,19 @@ class Sites:
         self._beneath = slots_beneath(structure)
         self._is_a_column = not np.abs(self._slots - self._slots[0]).any()
         is_bridged = (self._beneath.sum(1) > 1).any()
-        self._widest = max(size * (_WIDEST_BRIDGED if is_bridged else _WIDEST), pitch)
+        ground = self._slots[self._levels == 0]
+        self._slot_steps = steps = ground - ground[:, None]
+        self._shortest = np.abs(steps[steps != 0]).min() if len(ground) > 1 else 1.0
+        widest = size * (_WIDEST_BRIDGED if is_bridged else _WIDEST) / self._shortest
+        self._widest = max(widest, pitch)
         self._tree = KDTree(np.column_stack([_xy(stock.places), 10 * size * stock.levels]))
 
     def best(self, taken: Sequence[complex], tolerance: float) -> Iterator[Site]:
         """`taken` are the places of other structures' slots."""
         origins, pitches = self._suggested()
         places = origins[:, None] + pitches[:, None] * self._slots
-        kept = self._kept(places, pitches, max(_FILLS * self._size, tolerance))
+        within = np.where(self._levels, _FILLS_ABOVE, _FILLS) * self._size
+        kept = self._kept(places, pitches, within.clip(tolerance))
         in_the_way, costs = self._costs(places, pitches, kept, taken)
         alike, seen = Counter[int](), set()
         for row in np.argsort(costs, kind="stable")[: np.isfinite(costs).sum()]:
@@ -73,7 +80,7 @@ class Sites:
             if alike[int(costs[row])] < _MOST_ALIKE and key not in seen:
                 seen.add(key)
                 alike[int(costs[row])] += 1
-                yaw = float(np.angle(pitches[row]))
+                yaw = cube_yaw(float(np.angle(pitches[row])))
                 yield Site(costs[row], places[row], yaw, kept[row], in_the_way[row])
 
     def _suggested(self) -> tuple[np.ndarray, np.ndarray]:
@@ -96,14 +103,12 @@ class Sites:
         stock, ground = self._stock, np.flatnonzero(self._levels == 0)
         rows = np.flatnonzero((stock.levels == 0) & stock.may_stay & self._fits[ground].any(0))
         steps = stock.places[rows] - stock.places[rows, None]
-        slot_steps = self._slots[ground] - self._slots[ground, None]
-        shortest = np.abs(slot_steps)[slot_steps != 0].min(initial=np.inf)
-        are_near = (np.abs(steps) < self._widest * shortest) & (steps != 0)
+        are_near = (np.abs(steps) < 1.05 * self._widest * self._shortest) & (steps != 0)
         for k in np.argsort(-are_near.sum(1) - stock.over[rows].sum(1), kind="stable"):
             quarters = np.exp(1j * stock.yaws[rows[k]]) * np.array([1, 1j, -1, -1j])
-            for slot, to_slots in zip(ground, slot_steps, strict=True):
+            for slot, to_slots in zip(ground, self._slot_steps, strict=True):
                 if self._fits[slot, rows[k]]:
-                    to_next = to_slots[np.isclose(np.abs(to_slots), shortest)]
+                    to_next = to_slots[np.isclose(np.abs(to_slots), self._shortest)]
                     paired = (steps[k, are_near[k]] / to_next[:, None]).ravel()
                     paired = paired[np.abs(cube_yaw(np.angle(paired / quarters[0]))) < _SQUARE]
                     for pitch in self._allowed(np.append(self._pitch * quarters, paired)):
@@ -132,7 +137,7 @@ class Sites:
         pitches = self._allowed(np.where(spread > 0.1, fitted, pitches))
         return np.where(weights.any(1), middle - pitches * middle_slot, origins), pitches
 
-    def _kept(self, places: np.ndarray, pitches: np.ndarray, within: float) -> np.ndarray:
+    def _kept(self, places: np.ndarray, pitches: np.ndarray, within: ArrayLike) -> np.ndarray:
         stock, slots = self._stock, np.arange(len(self._slots))
         heights = np.broadcast_to(10 * self._size * self._levels, places.shape)
         distances, rows = self._tree.query(np.dstack([_xy(places), heights]))

@@ -166,7 +166,13 @@ def _material_costs(structure: Structure, site: Site, size: float, stock: Stock)
         stock.over @ np.where(site.in_the_way, 0, stock.prices.clip(0.1)) + FORBIDDEN * stock.stuck
     )
     costs += 0.4 * (stock.spare.any() & ~stock.spare) + 0.1 * is_built_in - 1.0 * site.in_the_way
-    costs = costs + 0.02 * np.abs(site.places[:, None] - stock.places)
+    distances = np.abs(site.places[:, None] - stock.places)
+    costs = costs + 0.02 * distances
+    # A block that is in the way goes best to a slot that is clear. One over its own place would
+    # have it parked; and if it slips on a very short move, the fingers come down on top of it.
+    under = (distances < 1.5 * size) & site.in_the_way
+    own = np.where(levels[:, None], 0.5, 0.04)
+    costs += site.in_the_way * np.where(under, own, 0.06 * under.any(1)[:, None])
     # In a tower of mixed sizes, the large ones go at the bottom.
     costs += 0.01 * levels[:, None] * stock.sizes / size
     if scene.camera:

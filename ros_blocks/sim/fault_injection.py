@@ -10,7 +10,7 @@ import numpy as np
 
 from ros_blocks.sim.robot import SimulatedRobot
 from ros_blocks.sim.tasks import Expectation, is_free
-from ros_blocks.world.pose import vector
+from ros_blocks.world.pose import Vector, vector
 from ros_blocks.world.scene import Block
 
 DROP, SLIP, SHIFT, KNOCK = "dropped", "slipped", "shifted", "knocked"
@@ -29,10 +29,10 @@ class InjectedFault:
         kind: str,
         goal: Expectation,
         rng: random.Random,
-        soon: bool = False,
+        destination: Vector | None = None,
     ) -> None:
-        """`soon`: in the first few centimetres, since the cube may not be going to its anchor."""
-        self._soon = soon
+        """`destination` is the cube's, if that is not its anchor."""
+        self._destination = destination
         self._robot, self._kind, self._goal, self._rng = robot, kind, goal, rng
         self._start = robot.position_of(goal.moved)
         self._share = rng.uniform(0.1, 0.7)
@@ -53,9 +53,9 @@ class InjectedFault:
         now = self._robot.position_of(self._goal.moved)
         if now[2] < self._start[2] + 0.015:
             return False
-        end = self._robot.position_of(self._goal.anchors[0])
+        end = self._destination or self._robot.position_of(self._goal.anchors[0])
         gone, whole = (math.dist(self._start[:2], place[:2]) for place in (now, end))
-        return self._kind == SLIP or gone > self._share * (0.06 if self._soon else whole)
+        return self._kind == SLIP or gone > self._share * whole
 
     def _shift(self) -> None:
         """By 1 to 8 cm, with all that the anchor stands on, and with a small turn."""
@@ -98,7 +98,6 @@ class FaultPartWay:
 
     def __init__(self, robot: SimulatedRobot, kind: str, after: int, rng: random.Random) -> None:
         self._robot, self._kind, self._after, self._rng = robot, kind, after, rng
-        self._ids = [cube.id for cube in robot.cubes()]
         self._fault: InjectedFault | None = None
         self.picked: list[int] = []
 
@@ -106,13 +105,14 @@ class FaultPartWay:
     def happened(self) -> bool:
         return self._fault is not None and self._fault.happened
 
-    def __call__(self) -> None:
-        held = next(filter(self._robot.holds, self._ids), None)
+    def __call__(self, destination: Vector) -> None:
+        """`destination` is that of the move under way."""
+        held = self._robot.held()
         if held and self.picked[-1:] != [held]:
             earlier = [one for one in self.picked if one != held]
             self.picked.append(held)
             if self._kind and len(earlier) >= self._after and not self.happened:
                 goal = Expectation(held, (self._rng.choice(earlier),))
-                self._fault = InjectedFault(self._robot, self._kind, goal, self._rng, soon=True)
+                self._fault = InjectedFault(self._robot, self._kind, goal, self._rng, destination)
         if self._fault and held:
             self._fault()

@@ -49,6 +49,7 @@ class SimulatedRobot:
         self.model = _model_of(cubes, camera)
         self.data, self._solver = mujoco.MjData(self.model), mujoco.MjData(self.model)
         self._site = self.model.site("tool0").id
+        self._bodies = [self.model.body(f"cube{cube.id}").id for cube in cubes]
         self._solver.qpos[:_JOINTS] = _SEED
         self.aim(tool)
         for _ in range(200):
@@ -102,7 +103,14 @@ class SimulatedRobot:
         return vector(self.data.body(f"cube{cube_id}").xpos)
 
     def holds(self, cube_id: int) -> bool:
-        return math.dist(self.position_of(cube_id), self.tool().apply(_BETWEEN_FINGERS)) < 0.015
+        return self.held() == cube_id
+
+    def held(self) -> int | None:
+        """The id of the cube between the fingers."""
+        axes, origin = self.data.site_xmat[self._site], self.data.site_xpos[self._site]
+        fingers = origin + axes.reshape(3, 3) @ _BETWEEN_FINGERS
+        apart = np.linalg.norm(self.data.xpos[self._bodies] - fingers, axis=1)
+        return next((self._cubes[row].id for row in np.flatnonzero(apart < 0.015)), None)
 
     def tint(self, gains: Vector) -> None:
         """Scales the red, green and blue of the lamps."""

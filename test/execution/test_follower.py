@@ -128,8 +128,8 @@ def test_a_goal_that_keeps_coming_undone_is_planned_again_only_so_often(planner)
     arm = Controller(planner, GoalText.of(tower(of=[BLUE.id, RED.id])))
 
     def bury(blocks):
-        red, blue = blocks[RED.id], blocks[BLUE.id]
-        return {RED.id: RED, BLUE.id: on(blue, RED)} if red.bottom > 0.01 else {}
+        under = replace(RED, position=blocks[BLUE.id].position)
+        return {RED.id: under, BLUE.id: on(BLUE, under)} if blocks[RED.id].bottom > 0.01 else {}
 
     arm.obey(RED, BLUE, meddle=bury)
     assert arm.outcomes[0].status == "failed"

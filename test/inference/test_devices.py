@@ -1,4 +1,7 @@
 import ctypes
+import json
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -35,8 +38,11 @@ def test_cuda_is_refused_on_such_a_gpu(too_new_a_gpu):
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")
-def test_doctor_names_the_device_that_will_be_used(command):
-    findings = command("doctor", "--device", "cuda", "--seconds", 0.1, "--json").lines
+def test_doctor_names_the_device_that_will_be_used():
+    # In a process of its own, since it starts ROS.
+    command = [sys.executable, "-m", "ros_blocks", "doctor", "--device", "cuda", "--seconds", "0.1"]
+    out = subprocess.run([*command, "--json"], capture_output=True).stdout
+    findings = map(json.loads, out.splitlines())
     verdicts = {finding["check"]: finding for finding in findings}
     assert "device is cuda, but" in verdicts["device"]["message"]
     assert verdicts["device"]["verdict"] != verdicts["models"]["verdict"]
