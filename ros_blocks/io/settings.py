@@ -251,7 +251,7 @@ class Settings:
         live=True,
     )
     planning_time: float = declared(
-        5.0, "Refuse a Goal that takes longer than this to plan.", (0.01, 600, "s"), live=True
+        10.0, "Refuse a Goal that takes longer than this to plan.", (0.01, 600, "s"), live=True
     )
 
     def __post_init__(self) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -108,7 +109,8 @@ def heights(
     """Of the tool while it carries, and while it comes and goes."""
     span = max(2 * block.size, *robot.hand_size, robot.gripper_opening + 0.04)
     line = along(move.start[:2], move.to[:2])
-    passed = Footprints.of(things).gaps(line, span, 0).min(0) < 0
+    by_the_way = near(things, line[len(line) // 2], math.dist(line[0], line[-1]) / 2 + span + 0.01)
+    passed = Footprints.of(by_the_way).gaps(line, span, 0).min(0) < 0
 
     def above(some: Sequence[Thing]) -> float:
         floor = max(move.start[2], move.to[2]) + block.size / 2
@@ -118,7 +120,7 @@ def heights(
                 floor = max(floor, thing.top)
         return floor + _HEADROOM + block.size / 2
 
-    carry = above([thing for thing, near in zip(things, passed, strict=True) if near])
+    carry = above(list(compress(by_the_way, passed)))
     travel = above(things)
     if not robot.keep_out and not robot.reach:
         return carry, max(carry, travel)

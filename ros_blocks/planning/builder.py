@@ -132,8 +132,12 @@ class PlanBuilder:
         found: list[tuple[Goal, list[_Step]]] = []
         limits, refusals, tried = replace(limits, started=time.monotonic()), [], 0
         for choice in choices(self.scene, goal, limits):
-            if found and (cost(found[0][1]) <= (0, choice.moves) or tried > _MOST_TRIED):
+            is_no_better = found and cost(found[0][1]) <= (0, choice.moves)
+            tried += _MOST_TRIED // 4 if is_no_better else max(choice.moves % 100, 1)
+            if found and (tried > _MOST_TRIED or not found[0][1]):
                 break
+            if is_no_better:
+                continue
             plain = replace(goal, conditions=choice.conditions + goal.conditions, structures=())
             evicted = choice.evicted - {one.block for one in plain.conditions}
             try:
@@ -143,9 +147,9 @@ class PlanBuilder:
                 refusals.append(refusal)
                 if not found:
                     limits.check_time()
+                    tried = 0
             else:
                 found = sorted([*found, (plain, steps)], key=lambda pair: cost(pair[1]))
-            tried += max(choice.moves % 100, 1)
         if not found:
             raise refusals[0]
         return found[0]

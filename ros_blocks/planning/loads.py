@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from ros_blocks.world.failure import Cause
 from ros_blocks.world.footprint import Footprints, axes_of, near
 from ros_blocks.world.plan import Refusal
 from ros_blocks.world.scene import Block, Scene
-from ros_blocks.world.support import SupportGraph, apart
+from ros_blocks.world.support import apart, rests_on
 
 _UNDERSIDE = np.stack(np.meshgrid(*[np.linspace(-0.5, 0.5, 21)] * 2), -1).reshape(-1, 2)
 _AROUND = np.array([np.cos(np.arange(16) * np.pi / 8), np.sin(np.arange(16) * np.pi / 8)])
@@ -46,20 +47,32 @@ def _is_upright(block: Block, others: Sequence[Block]) -> bool:
 
 def _tipping(blocks: Sequence[Block]) -> set[Block]:
     """From the top down. Several supports share a load equally, each at its contact's middle."""
-    graph, tipping = SupportGraph(blocks), set()
-    loads = {block.id: block.size**3 * np.array([*block.position[:2], 1]) for block in blocks}
-    """The moments along x and y, and the mass."""
-    for block in sorted(blocks, key=lambda block: -block.bottom):
-        if not (supports := graph.beneath(block, overlap=0)):
-            continue
-        load = loads[block.id]
-        underside = block.position[:2] + _UNDERSIDE @ axes_of(block.yaw) * block.size
-        contacts = Footprints.of(supports).hold(underside)
-        reach = (underside[contacts.any(1)] - load[:2] / load[2]) @ _AROUND
-        if (reach.max(0, initial=-1) <= 0).any():
-            tipping.add(block)
-        touched = [(b, on) for b, on in zip(supports, contacts.T, strict=True) if on.any()]
-        for support, on in touched:
-            shared = load[2] / len(touched) * np.array([*underside[on].mean(0), 1])
-            loads[support.id] += shared if touched[1:] else load
+    blocks, tipping = sorted(blocks, key=lambda block: -block.bottom), set()
+    centres, sizes = (
+        np.reshape([b.position for b in blocks], (-1, 3)),
+        np.array([b.size for b in blocks]),
+    )
+    steps = (centres[:, None] - centres) / (sizes[:, None] + sizes)[..., None]
+    may_rest_on = (np.abs(steps).max(2, initial=0) < 0.71) & (steps[..., 2] > 0.3)
+    # The moments along x and y, and the mass.
+    loads = sizes[:, None] ** 3 * np.column_stack([centres[:, :2], np.ones(len(blocks))])
+    for block, load, flags in zip(blocks, loads, may_rest_on, strict=True):
+        rows = np.flatnonzero(flags)
+        reach, shares = _contact(block, tuple(blocks[row] for row in rows))
+        if count := np.count_nonzero(shares[:, 2]):
+            if (load[:2] / load[2] @ _AROUND >= reach).any():
+                tipping.add(block)
+            loads[rows] += load[2] / count * shares if count > 1 else load * shares[:, 2:]
     return tipping
+
+
+@lru_cache(1024)
+def _contact(block: Block, lower: tuple[Block, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """How far it reaches each way, and for each of `lower` its middle and a 1, or else zeros."""
+    underside = block.position[:2] + _UNDERSIDE @ axes_of(block.yaw) * block.size
+    contacts = Footprints.of(lower).hold(underside)
+    contacts &= np.array([rests_on(block, other, overlap=0) for other in lower], bool)
+    sums = contacts.T @ np.column_stack([underside, np.ones(len(underside))])
+    return (underside[contacts.any(1)] @ _AROUND).max(0, initial=-np.inf), sums / sums[:, 2:].clip(
+        1
+    )

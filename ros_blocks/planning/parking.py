@@ -29,8 +29,14 @@ def clear_places(
     anchors = [anchor for area in areas for one in area.anchors if (anchor := scene.block(one))]
     places = _allowed(block, scene, robot, areas)
     places = places[np.argsort(np.hypot(*(places - [*anchors, block][0].position[:2]).T))]
-    things: list[Block | Obstacle] = [other for other in scene.blocks if other.id != block.id]
-    things += [*also, *(one for one in scene.obstacles if one.bottom < block.size + HAND_ROOM)]
+    # An upright tower has one ground plan, and its top stands for it.
+    blocks = sorted([*(b for b in scene.blocks if b.id != block.id), *also], key=lambda b: b.top)
+    plans = {(*b.position[:2], b.size, b.yaw): b.top for b in blocks}
+    things = [
+        Obstacle((x, y, top / 2), (size, size, top), yaw)
+        for (x, y, size, yaw), top in plans.items()
+    ]
+    things += [one for one in scene.obstacles if one.bottom < block.size + HAND_ROOM]
     tight = max(0.3 * block.size, robot.finger_room(block.size)) + robot.clearance
     roomy = max(
         0.9 * block.size, tight, (max(robot.hand_size, default=0) - block.size) / 2 + tight / 4
@@ -40,8 +46,13 @@ def clear_places(
         for start in range(0, len(places), _AT_ONCE):
             some = places[start : start + _AT_ONCE]
             spread = np.ptp(some, axis=0).sum() + gap + block.size
-            gaps = Footprints.of(near(things, some[0], spread)).gaps(some, block.size, block.yaw)
-            some = some[(gaps >= gap).all(1)]
+            around = Footprints.of(near(things, some[0], spread))
+            # Most are ruled out by circles, which is far quicker.
+            apart = np.abs((some[:, None] - around.centres) @ (1, 1j)) - around.halves.min(
+                1, initial=np.inf
+            )
+            some = some[(apart >= gap + block.size / 2).all(1)]
+            some = some[(around.gaps(some, block.size, block.yaw) >= gap).all(1)]
             some = some[on_table(scene, some, block.size, block.yaw)]
             centres = np.column_stack([some, np.full(len(some), block.size / 2)])
             if seen and len(some):

@@ -189,7 +189,9 @@ class Sites:
             costs[any_slot(~inside)] = np.inf
             if taken:
                 distances, _ = KDTree(_xy(np.array(taken))).query(_xy(places))
-                costs[distances.min(1) < _BETWEEN_STRUCTURES * size] = np.inf
+                # One that was built at just that distance may since be measured as nearer.
+                least = _BETWEEN_STRUCTURES - _ROUGHLY * (kept >= 0).all(1)
+                costs[distances.min(1) < least * size] = np.inf
         return in_the_way, costs
 
     def _awkwardness(self, places: np.ndarray, pitches: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import count, islice
+from itertools import islice
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -47,20 +47,32 @@ def choices(scene: Scene, goal: Goal, limits: Limits) -> Iterator[Choice]:
         key=lambda s: (s.position is None, not (s.among or all(slot.label for slot in s.slots))),
     )
 
+    tried: set[Choice] = set()
+
     @cache
     def extended(structure: Structure, before: Choice) -> list[tuple[Site, np.ndarray, float]]:
-        limits.check_time()
-        return _sites(structure, stock, before, goal.tolerance)
+        try:
+            return _sites(structure, stock, before, goal.tolerance)
+        except Refusal:
+            # The sites that the others took this time may have left it none.
+            if not tried:
+                raise
+            return []
 
-    for rank in count():
-        choice, is_new = Choice(), False
-        for structure in structures:
-            sites = extended(structure, choice)
-            is_new |= rank < len(sites)
-            choice = _filled(structure, *sites[min(rank, len(sites) - 1)], stock, choice)
-        if not is_new:
-            return
-        yield choice
+    for rank in range(_MOST_SITES):
+        # One structure at a time takes a later site, and then all of them do.
+        for later in (*([one] for one in structures), structures):
+            choice = Choice()
+            for structure in structures:
+                if not (sites := extended(structure, choice)):
+                    break
+                site = sites[min(rank * (structure in later), len(sites) - 1)]
+                choice = _filled(structure, *site, stock, choice)
+            if sites and choice not in tried:
+                tried.add(choice)
+                yield choice
+            if not rank or not structures[1:]:
+                break
 
 
 def _sites(

@@ -81,7 +81,9 @@ class Footprints:
         alignment = np.abs(self.axes @ own.T)
         along_own = np.abs(offsets @ own.T) - half - (alignment * self.halves[..., None]).sum(1)
         along_theirs = self._distances(offsets) - self.halves - alignment @ half
-        return np.maximum(along_own.max(2), along_theirs.max(2))
+        # A reduction over so short an axis takes several times as long.
+        widest = np.maximum(along_own, along_theirs)
+        return np.maximum(widest[..., 0], widest[..., 1])
 
     def hold(self, points: np.ndarray) -> np.ndarray:
         """(..., M): whether each point (..., 2) is within each footprint."""
