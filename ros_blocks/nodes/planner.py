@@ -61,7 +61,7 @@ class PlannerNode(ManagedNode):
         self._follower = Follower(planner, self, self._sequencer())
         self._goals: dict[str, _ActionGoal] = {}
         self._unread: tuple[msg.Scene, float] | None = None
-        self._has_seen = self._more_may_come = False
+        self._has_seen = self._more_may_come = self._is_blind = False
         self._inbox = Inbox(self._says_stop)
         self._wake = self.create_guard_condition(self._work)
         self._cancelling = self.create_guard_condition(self._cancel)
@@ -268,9 +268,14 @@ class PlannerNode(ManagedNode):
     def _watch(self) -> None:
         if self._inbox:
             self._wake.trigger()
+        was_blind, self._is_blind = self._is_blind, False
         if self._follower.feedback:
             self._read_scene()
-            self._follower.tick(self.now())
+            now = self.now()
+            # Scenes that came during a long planning are read only after this, so it waits a turn.
+            self._is_blind = bool(self._follower.trouble(now))
+            if was_blind or not self._is_blind:
+                self._follower.tick(now)
         self._cancel()
         for goal in self._goals.values():
             self._feed_back(goal)

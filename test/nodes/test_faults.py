@@ -4,6 +4,7 @@ import json
 import math
 import subprocess
 import sys
+from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
@@ -250,23 +251,43 @@ from ros_blocks.language.reader import Reader
 read = Reader.read
 Reader.read = lambda self, words, labels: 1 / 0 if "whoa" in words else read(self, words, labels)
 """
+SLOW = """
+import time
+from ros_blocks.pipeline import achieving
+describe = achieving.describe_moves
+achieving.describe_moves = lambda *given: time.sleep(2.5) or describe(*given)
+"""
 
 
-def test_a_defect_in_the_planner_is_logged_and_withdraws_the_move(ros):
+@contextmanager
+def user_of_a_planner_with(fault):
     user = User()
     try:
         user.start("--only", "perception", "--block-size", SIZE)
-        user.start_node("planner", before=DEFECT)
-        user.stream(
-            user.node.create_publisher(PointCloud2, "points", 2),
-            cloud_message(capture(TABLE.blocks)),
-        )
+        user.start_node("planner", before=fault)
+        camera = user.node.create_publisher(PointCloud2, "points", 2)
+        user.stream(camera, cloud_message(capture(TABLE.blocks)))
         user.planner_ready()
+        yield user
+    finally:
+        user.close()
+
+
+def test_a_defect_in_the_planner_is_logged_and_withdraws_the_move(ros):
+    with user_of_a_planner_with(DEFECT) as user:
         assert_works(user)
         assert user.say("Whoa!").status == "failed"
         assert user.heard["move"][-1].withdrawn
         user.diagnosed("planning", "ZeroDivisionError")
         assert "Traceback" in user.output()
         assert user.say(RED_ON_BLUE).status == "ok"
-    finally:
-        user.close()
+
+
+def test_planning_for_longer_than_stale_after_is_not_blamed_on_the_camera(ros):
+    with user_of_a_planner_with(SLOW) as user:
+        user.fresh_scene()
+        assert user.say(RED_ON_BLUE).status == "ok"
+        user.idle(0.5)
+        assert not user.heard["move"][-1].withdrawn
+        user.on_tick = lambda: None
+        assert "stale" in user.until(lambda: user.heard["outcome"])[-1].message
