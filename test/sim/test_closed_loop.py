@@ -31,8 +31,10 @@ def test_calibration_recovers_the_camera_and_is_stored(tmp_path):
     assert stored.pose.position == pytest.approx(CAMERA.position, abs=1e-6)
 
 
-def test_a_knocked_structure_is_built_all_the_same(robots_planner):
-    trial = building.run_trial(robots_planner, "swap", 0, "knocked", seed=0)
+def test_a_knocked_structure_is_built_all_the_same():
+    # The swap's first block lies under a third, which the Goal does not name.
+    planner = Planner(load_settings(CONFIG).changed({"device": "cpu", "make_way": "always"}))
+    trial = building.run_trial(planner, "swap", 0, "knocked", seed=0)
     assert (trial.cause, trial.claimed) == ("", True)
 
 

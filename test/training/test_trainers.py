@@ -162,9 +162,8 @@ def test_tuning_teaches_a_place_of_the_users_own(tmp_path, command, planner):
     single.networks[0].load_state_dict(shipped.networks[0].state_dict())
     save_weights(tmp_path / "placement.safetensors", single, arguments)
     result = command(
-        "train", "--examples", examples, "--models", tmp_path, "--out", tmp_path / "out",
-        "--epochs", 8,
-    )  # fmt: skip
+        "train", "--examples", examples, "--models", tmp_path, "--out", tmp_path / "out"
+    )
     assert result.status == 0, result.err
     tuned = Planner(Settings(device="cpu", models=str(tmp_path / "out")))
 
