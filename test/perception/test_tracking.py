@@ -33,6 +33,15 @@ def test_a_hidden_block_stays_and_is_marked(look):
     assert (again.id, again.inferred) == (red.id, False)
 
 
+@pytest.mark.parametrize("y", [0, 0.1, 0.2])
+def test_bridges_do_not_displace_the_blocks_that_they_hide(look, y):
+    row = [cube(name, 0.048 * k - 0.1, y) for k, name in enumerate(("grey", "orange", "yellow"))]
+    bridges = [cube("red", -0.028, y, level=1), cube("pink", -0.076, y, level=1)]
+    for count in (0, 0, 1, 1, 2, 2):
+        scene = look(row + bridges[:count])
+    assert_same_blocks(in_true_frame(scene), row + bridges, within=0.004)
+
+
 def test_a_carried_block_keeps_its_id_and_a_removed_one_goes(look):
     red = named(look(TABLE.blocks))["red"]
     without = look([BLUE, GREEN])

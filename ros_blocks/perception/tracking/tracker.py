@@ -24,6 +24,8 @@ _MEMORY = 120.0
 # A cube that was found this often, and still fits the depth, counts as seen for a moment more.
 _ESTABLISHED, _GRACE = 3, 0.5
 _MOVED, _TURNED = 0.15, math.radians(12)
+# In its own lengths: a cube this near to where one was may be that one, unmoved.
+_IN_PLACE = 0.7
 _NO_MATCH = 1e3
 
 
@@ -93,10 +95,11 @@ class Tracker:
         """Returns whether any cube came, went or moved. `steady`: the depth shows no change."""
         before = set(self.present)
         matches = _assign(_costs_in_place(self.present, sightings), self.present, sightings)
-        found = [sighting.cube for sighting in sightings]
-        self._look_for([track for track in self.present if track not in matches], found, image, now)
         matched = {id(sighting) for sighting in matches.values()}
         new = [sighting for sighting in sightings if id(sighting) not in matched]
+        found = [_best_known(s.cube, track.cube) for track, s in matches.items()]
+        found += [sighting.cube for sighting in new]
+        self._look_for([track for track in self.present if track not in matches], found, image, now)
         # Nothing can have carried a cube off, or hidden one that was seen just once.
         missing = [track for track in self._tracks if track not in matches]
         if steady:
@@ -139,7 +142,7 @@ def _costs_in_place(tracks: list[Track], sightings: Sequence[Sighting]) -> np.nd
     old, new = rows_of([t.cube for t in tracks]), rows_of([s.cube for s in sightings])
     apart = np.linalg.norm(old[:, None, :3] - new[:, :3], axis=2) / new[:, 3]
     costs = np.full(apart.shape, _NO_MATCH)
-    for row, column in np.argwhere(apart < 0.7).tolist():
+    for row, column in np.argwhere(apart < _IN_PLACE).tolist():
         unlike = _unlike(tracks[row], sightings[column])
         # A hand's shadow changes a colour a good deal, but not into another paint.
         if unlike < 2.2:
@@ -175,13 +178,23 @@ def _assign(
     }
 
 
+def _is_in_place(cube: Cube, last: Cube) -> bool:
+    return math.dist(cube.row[:3], last.row[:3]) < _IN_PLACE * cube.size
+
+
+def _best_known(cube: Cube, last: Cube) -> Cube:
+    """An inferred support is a guess, and where the cube was last seen is better than that.
+
+    Under a bridge the guess lies between the two real supports, and would displace one of them.
+    """
+    is_guess = cube.edges is None and _is_in_place(cube, last)
+    return replace(cube, x=last.x, y=last.y, yaw=last.yaw) if is_guess else cube
+
+
 def _follow(track: Track, sighting: Sighting, now: float, steady: bool) -> bool:
     """Returns whether the cube moved."""
-    cube, last = sighting.cube, track.cube
-    in_place = math.dist(cube.row[:3], last.row[:3]) < 0.7 * cube.size
-    if cube.edges is None and in_place:
-        # An inferred support is a guess, and where the cube was last seen is better than that.
-        cube = replace(cube, x=last.x, y=last.y, yaw=last.yaw)
+    last = track.cube
+    cube, in_place = _best_known(sighting.cube, last), _is_in_place(sighting.cube, last)
     # A small cube's measured yaw wavers, so at rest it is averaged.
     gain = 0.3 if steady and in_place else 1.0
     track.cube = cube = replace(cube, yaw=last.yaw + gain * cube_yaw(cube.yaw - last.yaw))
