@@ -27,7 +27,7 @@ _FILLS, _FILLS_ABOVE, _ROUGHLY = 0.1, 0.2, 0.4
 _SQUARE = np.radians(7)
 # In block lengths: the widest pitch of something that stands already, and of one with bridges;
 # and the least distance between the blocks of two structures.
-_WIDEST, _WIDEST_BRIDGED, _BETWEEN_STRUCTURES = 1.6, 1.3, 2.5
+_WIDEST, _WIDEST_BRIDGED, _BETWEEN_STRUCTURES = 1.5, 1.3, 2.5
 # How many slots are matched in all, and how many sites of one cost are worth trying.
 _MOST_MATCHES, _MOST_ALIKE = 150_000, 8
 

@@ -99,6 +99,11 @@ def test_what_stands_already_stays_at_its_own_yaw_and_pitch():
     assert move.to[:2] == pytest.approx((0.104 * math.cos(0.4), 0.104 * math.sin(0.4)), abs=1e-4)
 
 
+def test_blocks_over_half_their_length_apart_are_no_row():
+    scene = scene_of(*(cube("red", 0.067 * k, 0) for k in range(3)))
+    assert made(scene, build.row(3, "red"))[0]
+
+
 @pytest.mark.parametrize(
     ("goal", "moves"),
     [
