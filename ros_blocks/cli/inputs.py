@@ -10,8 +10,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
-from tqdm import tqdm
-
 from ros_blocks.cli.output import note
 from ros_blocks.cli.parser import given_settings
 from ros_blocks.io.config import load_settings
@@ -112,6 +110,8 @@ def _perceived(path: Path, options: Namespace, settings: Settings) -> Iterator[S
 
 
 def _of_bag(path: Path, settings: Settings) -> Iterator[Scene]:
+    from tqdm import tqdm
+
     from ros_blocks.io.bags.bag import Bag
     from ros_blocks.io.bags.recording import Fault, find_roles
 

@@ -32,6 +32,8 @@ from ros_blocks.world.scene import Scene
 
 # The planner may learn of our subscription a moment after we learn of its publisher.
 _SETTLE = 0.3
+# Seconds after which a stop that has had no answer is said again.
+_REPEAT = 0.05
 # Seconds without feedback after which the planner has gone.
 _SILENCE = 5.0
 
@@ -109,12 +111,15 @@ class Client:
 
         self._listeners.append(heard)
         try:
-            # A stop cannot wait for the link to settle. If its answer is lost, it is said again.
             if not self._connected and is_a_bare_stop(text):
-                self._find(self._instructions.get_subscription_count)
-                self._instructions.publish(String(data=text))
-                self._wait(is_answered, _SETTLE)
-            if not is_answered():
+                # A stop cannot wait for the link to settle, and until then a message may be lost.
+                def is_stopped() -> bool:
+                    topic.publish(String(data=text))
+                    return self._wait(is_answered, _REPEAT)
+
+                self._find(topic.get_subscription_count)
+                self._expect(is_stopped)
+            else:
                 self.connect()
                 topic.publish(String(data=text))
                 self._expect(is_answered)

@@ -11,10 +11,19 @@
     <transport_descriptor>
       <transport_id>ros_blocks_udp</transport_id>
       <type>UDPv4</type>
+      <!-- Discovery comes in a burst, and what overflows is sent again only a second later. -->
+      <receiveBufferSize>4194304</receiveBufferSize>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="ros_blocks" is_default_profile="true">
     <rtps>
+      <!-- A new process often misses the reply to its greeting, and waits for the next
+           announcement. By default that takes up to 3 s, which is too long for a typed stop. -->
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement><sec>0</sec><nanosec>100000000</nanosec></leaseAnnouncement>
+        </discovery_config>
+      </builtin>
       <userTransports>
         <transport_id>ros_blocks_shared_memory</transport_id>
         <transport_id>ros_blocks_udp</transport_id>
