@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -40,6 +41,7 @@ class ObjectSelector:
         self._embedding = Network(definition, "names", settings, settings.language_base)
         self._vectors: dict[Name, np.ndarray] = {}
         self._by_spelling = lru_cache(_REMEMBERED)(self._spelling_fit)
+        self._spelt_like = lru_cache(_REMEMBERED // 10)(self._spelling_fits)
 
     def probabilities(
         self, names: Iterable[tuple[Name, float]], seen: Sequence[Sequence[str]], must: bool = False
@@ -56,7 +58,8 @@ class ObjectSelector:
 
     def named(self, name: Name, blocks: Sequence[Block]) -> list[Block]:
         """The blocks that fit best, and about equally. Empty if the thing is absent."""
-        *chances, absent = self.probabilities([(name, 1)], [spoken_names(b) for b in blocks])
+        seen = list(map(spoken_names, blocks))
+        *chances, absent = self.probabilities([(name, 1)], seen).tolist()
         best = max(chances, default=0)
         fitting = [b for b, chance in zip(blocks, chances, strict=True) if chance >= _RIVAL * best]
         return fitting if best > absent else []
@@ -73,12 +76,8 @@ class ObjectSelector:
         return next(iter(self.named(name, blocks)), None) or max(near, key=likeness, default=None)
 
     def _likenesses(self, name: Name, seen: Sequence[Sequence[str]]) -> list[float]:
-        labels = {label for some in seen for label in some}
-        # "Block" may have been taken for part of the name, or be run together with it.
-        spellings = {"".join(name), _GENERIC_ENDING.sub("", "".join(name))}
-        scores = {
-            label: max(self._by_spelling(one, label) for one in spellings) for label in labels
-        }
+        labels = frozenset(itertools.chain.from_iterable(seen))
+        scores = self._spelt_like(name, labels)
         # The encoder takes milliseconds, and no synonym would beat a spelling.
         if not any(scores.values()):
             pairs = {label: _differing(name, split_words(label)) for label in labels}
@@ -86,7 +85,12 @@ class ObjectSelector:
             scores = {
                 label: self._by_meaning(*pair) if pair else 0 for label, pair in pairs.items()
             }
-        return [max(scores[label] for label in some) for some in seen]
+        return [max(map(scores.__getitem__, some)) for some in seen]
+
+    def _spelling_fits(self, name: Name, labels: frozenset[str]) -> dict[str, float]:
+        # "Block" may have been taken for part of the name, or be run together with it.
+        spellings = {"".join(name), _GENERIC_ENDING.sub("", "".join(name))}
+        return {label: max(self._by_spelling(one, label) for one in spellings) for label in labels}
 
     def _spelling_fit(self, spelt: str, label: str) -> float:
         best = 0.0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,10 +17,10 @@ HINTS = max(_ENDS.values()) + 1
 
 def hints_for(words: Sequence[str], labels: Sequence[str]) -> np.ndarray:
     """(words, HINTS). `labels` are the names of the blocks in view."""
-    forms = frozenset(form for label in labels for form, _ in forms_of(label))
+    forms = _forms(frozenset(labels))
     rows = [[0.0] * HINTS for _ in words]
     for row, word in zip(rows, words, strict=True):
-        row[LIKE_A_NAME] = any(is_slip_of(word, form) for form in forms if form[0] == word[0])
+        row[LIKE_A_NAME] = _is_like_a_name(word, forms)
     for start, end in exact_spans(words, forms):
         for place in range(start, end):
             rows[place][STARTS_A_NAME if place == start else CONTINUES_A_NAME] = 1
@@ -29,3 +30,13 @@ def hints_for(words: Sequence[str], labels: Sequence[str]) -> np.ndarray:
         for row in rows[quantity.start : quantity.end]:
             row[IN_A_QUANTITY] = 1
     return np.array(rows, np.float32)
+
+
+@lru_cache(64)
+def _forms(labels: frozenset[str]) -> frozenset[str]:
+    return frozenset(form for label in labels for form, _ in forms_of(label))
+
+
+@lru_cache(4096)
+def _is_like_a_name(word: str, forms: frozenset[str]) -> bool:
+    return any(is_slip_of(word, form) for form in forms if form[0] == word[0])

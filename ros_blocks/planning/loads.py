@@ -29,9 +29,9 @@ def check_loads(scene: Scene, before: Block, after: Block) -> None:
         around = near(others, end.position, _WIDEST_PILE * end.size)
         if _is_upright(end, around):
             continue
-        with_it, without = _tipping([*around, end]), _tipping(around)
+        earlier, later = (around, [*around, end]) if is_added else ([*around, end], around)
         # What is measured as tipping already evidently stands.
-        if tipped := with_it - without if is_added else without - with_it:
+        if (tipped := _tipping(later)) and (tipped := tipped - _tipping(earlier)):
             raise Refusal.because(Cause.WOULD_NOT_STAND, min(tipped, key=lambda block: block.top))
 
 
