@@ -29,6 +29,8 @@ from ros_blocks.world.target import Target
 _IN_PLACE = 0.35
 # In metres. The camera cannot tell whether a move shorter than this was made.
 _VISIBLE = 0.002
+# In tolerances. A block that is built in is measured less well than when it was put there.
+_KNOCKED = 1.5
 _NO_MATCH = 1e3
 
 
@@ -42,6 +44,8 @@ class Progress:
         """How many goals have been seen to hold. One of them may have been undone since."""
         self._known = {block.id: block for block in scene.blocks}
         self._tolerance = tolerance
+        self._stacked: dict[int, Target] = {}
+        """By id, the blocks last sent onto others, in this list of moves or an earlier one."""
 
     def see(self, scene: Scene, move: Move) -> None:
         """`move` is the one that may have been made since the last Scene."""
@@ -74,6 +78,9 @@ class Progress:
         self.targets[step] = replace(
             target, block=replace(target.block, position=move.to, yaw=move.yaw)
         )
+        self._stacked.pop(move.block, None)
+        if target.stacked:
+            self._stacked[move.block] = self.targets[step]
 
     def is_made(self, step: int, move: Move, reported: bool) -> bool:
         """Whether the camera confirms `move`. `reported`: a controller has called it done."""
@@ -121,17 +128,20 @@ class Progress:
         make_way, tolerance = settings.make_way == "always", 1.1 * self._tolerance
         builder = PlanBuilder(self.scene, settings.robot, make_way, settings.planning_time)
         goal = replace(goal, tolerance=max(goal.tolerance, tolerance + settings.clearance))
-        builder.achieve(goal, allowed, () if step is None else self._askew(self.targets[step]))
+        slacks = [(target, _KNOCKED * self._tolerance) for target in self._stacked.values()]
+        slacks += [] if step is None else [(self.targets[step], self._tolerance)]
+        askew = {target.block.id for target, slack in slacks if self._is_askew(target, slack)}
+        builder.achieve(goal, allowed, askew)
         return builder
 
-    def _askew(self, target: Target) -> list[int]:
+    def _is_askew(self, target: Target, slack: float) -> bool:
         """The Goal may take a block for placed that place_tolerance does not."""
         block = self.scene.block(target.block.id)
         with suppress(Refusal):
             wanted = target.on(self.scene).block
             if block and target.anchors and not block.inferred:
-                return [block.id] * (self._tolerance < _apart(block, wanted) < wanted.size)
-        return []
+                return slack < _apart(block, wanted) < wanted.size
+        return False
 
     def _still_holds(self, step: int) -> bool:
         target = self.targets[step]

@@ -4,10 +4,11 @@ import pytest
 from checker import Table
 from tables import SIZE, TABLE
 
+from ros_blocks import Planner
 from ros_blocks.execution.follower import Follower
 from ros_blocks.io.requests import GoalText
 from ros_blocks.motion.waypoints import pose_at
-from ros_blocks.world.arrangements import tower
+from ros_blocks.world.arrangements import pyramid, tower
 from ros_blocks.world.goal import Condition, Goal
 from ros_blocks.world.places import At, On
 
@@ -115,6 +116,20 @@ def test_a_goal_is_built_again_after_its_pile_is_knocked_over(planner):
     fallen = replace(RED, position=(0.2, 0.1, SIZE / 2))
     table = arm.obey(fallen, on(BLUE, GREEN), GREEN)
     assert arm.outcomes[0].ok and table.is_on(RED.id, BLUE.id) and table.is_on(GREEN.id, RED.id)
+
+
+def test_a_block_that_lands_askew_and_jolts_its_support_is_put_straight(planner):
+    precise = Planner(planner.settings.changed({"place_tolerance": 0.003}))
+    arm = Controller(precise, GoalText.of(pyramid(2, [BLUE.id, RED.id, GREEN.id])))
+    red = replace(RED, position=arm.target(), yaw=0)
+    arm.report("done")
+    arm.show(red, BLUE, GREEN)
+    x, y, z = arm.target()
+    jolted = replace(red, position=(x + 0.004, *red.position[1:]))
+    arm.report("failed")
+    table = arm.obey(jolted, BLUE, replace(GREEN, position=(x + 0.009, y, z)))
+    assert arm.outcomes[0].ok
+    assert table.blocks[GREEN.id].position == pytest.approx((x + 0.002, y, z), abs=0.003)
 
 
 def test_planning_again_moves_no_block_that_was_not_allowed(planner):
