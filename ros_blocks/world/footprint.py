@@ -87,7 +87,8 @@ class Footprints:
 
     def hold(self, points: np.ndarray) -> np.ndarray:
         """(..., M): whether each point (..., 2) is within each footprint."""
-        return np.all(self._distances(points[..., None, :] - self.centres) <= self.halves, axis=-1)
+        within = self._distances(points[..., None, :] - self.centres) <= self.halves
+        return within[..., 0] & within[..., 1]
 
     def _distances(self, offsets: np.ndarray) -> np.ndarray:
         return np.abs(offsets[..., :1] * self.axes[..., 0] + offsets[..., 1:] * self.axes[..., 1])

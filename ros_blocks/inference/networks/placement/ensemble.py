@@ -63,7 +63,8 @@ def _pooled(
     weight = pooled("log_weight").exp() / len(proposals)
     weight, kept = weight.topk(min(_LIKELIEST * len(proposals), weight.shape[1]))
     position, spread = take(pooled("position"), kept), take(pooled("spread"), kept)
-    distance = (position[:, :, None] - position[:, None]).norm(dim=-1)
+    axes = position.transpose(1, 2)
+    distance = (axes[..., None] - axes[:, :, None]).square().sum(1).sqrt()
     # The mean of "left or right of it" is inside the block, so answer with a candidate.
     best = (distance @ weight[..., None])[..., 0].argmin(1)
     agreeing = weight * (take(distance, best) < _AGREEING)

@@ -98,62 +98,63 @@ def land(batch: Batch, source: Tensor, places: Tensor, ceiling: Tensor) -> Landi
     """
     size = take(batch.size, source)[:, None]
     stays = batch.present & ~batch.is_row(source)
-    reach = (batch.size[:, None] + size[..., None]) / 2
-    away = (~stays)[:, None] * 100.0
-    dx = (places[..., 0, None] - batch.position[:, None, :, 0]) / reach + away
-    dy = (places[..., 1, None] - batch.position[:, None, :, 1]) / reach + away
+    # Pairs are (B, N, C), since ONNX Runtime is slow along a last axis as short as the blocks'.
+    x, y = places[..., 0], places[..., 1]
+    reach, away = (batch.size + size)[..., None] / 2, (~stays)[..., None] * 100.0
+    dx = (x[:, None] - batch.position[..., :1]) / reach + away
+    dy = (y[:, None] - batch.position[..., 1:2]) / reach + away
     gap_x, gap_y = dx.abs(), dy.abs()
     across = torch.maximum(gap_x, gap_y)
-    tops = (batch.position[..., 2] + batch.size / 2)[:, None]
-    beneath = (
-        (across < 1 - _SIDE_BY_SIDE) & (tops < ceiling[..., None]) & ~batch.flat[:, None, None]
-    )
-    floor = (beneath * tops).amax(2)
+    tops = batch.position[..., 2:] + batch.size[..., None] / 2
+    beneath = (across < 1 - _SIDE_BY_SIDE) & (tops < ceiling[:, None]) & ~batch.flat[:, None, None]
+    floor = (beneath * tops).amax(1)
     height = floor + size / 2
 
     overlap_x, overlap_y = (1 - gap_x).clamp_(min=0), (1 - gap_y).clamp_(min=0)
     overlap = overlap_x * overlap_y
-    step = tops - floor[..., None]
+    step = tops - floor[:, None]
     carried = overlap * (step.abs() < 0.25)
-    alongside = (step > 0.25) & (batch.position[:, None, :, 2] < height[..., None] + 0.5)
-    support = carried.sum(2)
-    lean = torch.stack([(carried * dx).sum(2), (carried * dy).sum(2)]) / (support + 1e-3)
+    alongside = (step > 0.25) & (batch.position[..., 2:] < height[:, None] + 0.5)
+    support = carried.sum(1)
+    lean = torch.maximum((carried * dx).sum(1).abs(), (carried * dy).sum(1).abs())
     touching = alongside & (across < 1.25)
     near = across < 3.5
     in_row, in_column = gap_x < 0.12, gap_y < 0.12
-    start = take(batch.position, source)[:, None]
+    start_x, start_y, _ = take(batch.position, source).split(1, -1)
+    half_x, half_y = batch.half_extent.split(1, -1)
     features = [
         floor > 0.25,
         (floor / 3).clamp(max=3),
         support.clamp(max=1.2),
-        (carried > 0.08).sum(2).clamp(max=4) / 2,
-        lean.abs().amax(0),
-        (overlap * alongside).sum(2).clamp(max=1.5) * 2,
-        (touching & (in_row | in_column)).sum(2).clamp(max=4) / 2,
-        touching.sum(2).clamp(max=6) / 3,
-        (near & in_row).sum(2).clamp(max=4) / 2,
-        (near & in_column).sum(2).clamp(max=4) / 2,
-        (alongside & near).sum(2).clamp(max=8) / 4,
-        across.amin(2).clamp(max=4) / 2,
-        (places.abs() + size[..., None] / 2 - batch.half_extent[:, None]).amax(2).clamp(0, 2),
-        *(places / batch.half_extent[:, None]).clamp(-1.5, 1.5).unbind(-1),
-        (places - start[..., :2]).abs().amax(2) < 0.3,
+        (carried > 0.08).float().sum(1).clamp(max=4) / 2,
+        lean / (support + 1e-3),
+        (overlap * alongside).sum(1).clamp(max=1.5) * 2,
+        (touching & (in_row | in_column)).float().sum(1).clamp(max=4) / 2,
+        touching.float().sum(1).clamp(max=6) / 3,
+        (near & in_row).float().sum(1).clamp(max=4) / 2,
+        (near & in_column).float().sum(1).clamp(max=4) / 2,
+        (alongside & near).float().sum(1).clamp(max=8) / 4,
+        across.amin(1).clamp(max=4) / 2,
+        (torch.maximum(x.abs() - half_x, y.abs() - half_y) + size / 2).clamp(0, 2),
+        (x / half_x).clamp(-1.5, 1.5),
+        (y / half_y).clamp(-1.5, 1.5),
+        torch.maximum((x - start_x).abs(), (y - start_y).abs()) < 0.3,
         height > (batch.position[..., 2] * stays).amax(1, keepdim=True) + 0.5,
     ]
     return Landing(
         position=torch.cat([places, height[..., None]], -1),
-        features=torch.stack([feature.float() for feature in features], -1),
-        neighbour=(across + 0.5 * step.abs() * (floor[..., None] > 0.25)).argmin(2),
+        features=torch.stack([feature.float() for feature in features], 1).transpose(1, 2),
+        neighbour=(across + step.abs() * (0.5 * (floor > 0.25))[:, None]).argmin(1),
     )
 
 
 def agreement(offset: Tensor, wishes: Tensor) -> Tensor:
     """How well places suit what the sentence wishes of each argument: (B, arguments, C).
 
-    `offset` (B, arguments, C, 3) is from the argument to the place. `wishes` (B, arguments,
+    `offset` (B, arguments, 3, C) is from the argument to the place. `wishes` (B, arguments,
     WISHES) holds the knots of a curve each over x, y, z and distance, then weights of trends.
     """
-    x, y, z = offset.unbind(-1)
+    x, y, z = offset.unbind(2)
     distance = _hypot(x, y)
     *curves, weights = wishes.split(_WISH_PARTS, -1)
     trends = [
@@ -171,7 +172,8 @@ def agreement(offset: Tensor, wishes: Tensor) -> Tensor:
     ):
         along = ((value - first) / step).clamp_(0, knots - 1.001)
         knot = along.long()
-        total = total + torch.lerp(curve.gather(2, knot), curve.gather(2, knot + 1), along - knot)
+        below, above = curve.gather(2, knot), curve.gather(2, knot + 1)
+        total = total + below + (above - below) * (along - knot)
     return total
 
 

@@ -55,12 +55,11 @@ class BlockAttention(nn.Module):
 
         projected = self.project(self.block_norm(blocks)).unflatten(-1, (HEADS, -1))
         query, key, value, sought = projected.split([width] * 3 + [geometry.PAIR_FEATURES], -1)
-        scores = torch.einsum("bihd,bjhd->bihj", query, key) / math.sqrt(width)
-        scores = scores + sought @ reading.pairs.transpose(2, 3)
+        scores = query.transpose(1, 2) @ key.permute(0, 2, 3, 1) / math.sqrt(width)
+        scores = scores.transpose(1, 2) + sought @ reading.pairs.transpose(2, 3)
         weights = scores.masked_fill(~present[:, None, None], NEVER).softmax(-1)
-        seen = torch.cat(
-            [torch.einsum("bihj,bjhd->bihd", weights, value), weights @ reading.pairs], -1
-        )
+        gathered = (weights.transpose(1, 2) @ value.transpose(1, 2)).transpose(1, 2)
+        seen = torch.cat([gathered, weights @ reading.pairs], -1)
         blocks = blocks + self.dropout(self.merge(seen.flatten(2)))
         return blocks + self.dropout(self.think(self.last_norm(blocks)))
 

@@ -145,7 +145,7 @@ class OperationBasisNetwork(nn.Module):
         places, logits, spread, ceiling = applied.split([2, 1, 1, 1], -1)
 
         landing = geometry.land(batch, source, places.detach(), ceiling.detach()[..., 0])
-        offsets = landing.position[:, None] - arguments.centres[:, :, None]
+        offsets = landing.position.transpose(1, 2)[:, None] - arguments.centres[..., None]
         offsets = offsets / arguments.contact[..., None, None]
         wishes = self.relation_head(arguments.states) * take(batch.present, rows)[..., None]
         agreement = geometry.agreement(offsets, wishes).sum(1)[..., None]
