@@ -123,7 +123,9 @@ def restacking(count: int) -> dict[str, Any]:
         if len(solved) == PROBLEMS:
             times, moves, peaks = zip(*solved, strict=True)
             row[f"{name}: ms, MB, moves"] = f"{median(times):.0f}, {peaks[0]:.0f}, {sum(moves)}"
-    scattered, wall = scene_of([[k + 1] for k in range(count)]), arrangements.wall(count // 5, 5)
+    # Forty columns would be longer than the table.
+    columns, scattered = min(count // 5, 20), scene_of([[k + 1] for k in range(count)])
+    wall = arrangements.wall(columns, count // columns)
     return row | {"a_wall_ms": median(timed(scattered, wall)[0] for _ in range(3))}
 
 
