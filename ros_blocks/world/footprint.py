@@ -88,6 +88,7 @@ class Footprints:
     def hold(self, points: np.ndarray) -> np.ndarray:
         """(..., M): whether each point (..., 2) is within each footprint."""
         within = self._distances(points[..., None, :] - self.centres) <= self.halves
+        # As in `gaps`, a reduction would be slower.
         return within[..., 0] & within[..., 1]
 
     def _distances(self, offsets: np.ndarray) -> np.ndarray:

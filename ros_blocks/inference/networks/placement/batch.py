@@ -51,8 +51,5 @@ class Batch:
 
 def take(table: Tensor, rows: Tensor) -> Tensor:
     """For each question b, `table[b, rows[b]]`."""
-    # An export holds one question, and ONNX spends twenty operations on a pair of indices.
-    if len(table) == 1:
-        return table[0][rows]
     questions = torch.arange(len(table), device=table.device)
     return table[questions.view(-1, *[1] * (rows.dim() - 1)), rows]

@@ -63,6 +63,7 @@ def _pooled(
     weight = pooled("log_weight").exp() / len(proposals)
     weight, kept = weight.topk(min(_LIKELIEST * len(proposals), weight.shape[1]))
     position, spread = take(pooled("position"), kept), take(pooled("spread"), kept)
+    # ONNX Runtime is slow along a last axis of three.
     axes = position.transpose(1, 2)
     distance = (axes[..., None] - axes[:, :, None]).square().sum(1).sqrt()
     # The mean of "left or right of it" is inside the block, so answer with a candidate.

@@ -172,6 +172,7 @@ def agreement(offset: Tensor, wishes: Tensor) -> Tensor:
     ):
         along = ((value - first) / step).clamp_(0, knots - 1.001)
         knot = along.long()
+        # torch.lerp exports with a slow branch.
         below, above = curve.gather(2, knot), curve.gather(2, knot + 1)
         total = total + below + (above - below) * (along - knot)
     return total
