@@ -10,6 +10,7 @@ string CANCELLED=cancelled
 string BUSY=busy
 string FAILED=failed
 string BAD_INPUT=bad_input
+string ANSWERED=answered
 
 std_msgs/Header header    # When it was planned, and the output frame.
 string status

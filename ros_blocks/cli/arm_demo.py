@@ -81,7 +81,7 @@ class _Speaker:
         self.said.append((time.time(), instruction))
         plan = self._client.follow(instruction, print_progress)
         print_outcome(plan, self._as_json)
-        self.all_done &= plan.ok
+        self.all_done &= plan.is_met
 
     def listen(self) -> None:
         """Lines from a pipe wait their turn. Typed ones do not, so that "stop" is heard."""

@@ -56,4 +56,4 @@ def run(options: Namespace) -> int:
                 plan, routes = client.say(instruction)
                 print_plan(plan, routes, options.json)
                 subjects += [(scene, plan)] if scene else []
-    return 0 if any(plan and plan.ok for _, plan in subjects) else 1
+    return 0 if any(plan and plan.is_met for _, plan in subjects) else 1

@@ -45,7 +45,7 @@ def run(options: Namespace) -> int:
             raise InputError(f"{options.goal}: {plan.message}" if options.goal else plan.message)
         print_plan(plan, routes_of(plan, settings.tool_offset), options.json)
         subjects.append((scene, plan))
-    return 0 if plan.ok else 1
+    return 0 if plan.is_met else 1
 
 
 def _batch(options: Namespace, settings: Settings, answer: Callable[[Scene, str], Plan]) -> int:

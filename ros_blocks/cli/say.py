@@ -23,4 +23,4 @@ def run(options: Namespace) -> int:
             plan, routes = client.say(instruction)
             print_plan(plan, routes, options.json)
         subjects += [(scene, plan)] if scene else []
-    return 0 if plan.ok else 1
+    return 0 if plan.is_met else 1

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ros_blocks.grounding import piles as choose
-from ros_blocks.language.labels import Meaning
-from ros_blocks.language.program import Description
+from ros_blocks.language.english import in_english, listed
 from ros_blocks.language.quantities import ordinal_word
+from ros_blocks.language.terms import Term
 from ros_blocks.world.objects import FIRST_OBJECT_ID
 from ros_blocks.world.plan import Refusal, Status
 from ros_blocks.world.scene import NAMELESS, Block
@@ -19,20 +19,19 @@ _MOST_LISTED = 12
 class Ambiguity(Refusal):
     """`candidates` are in the order in which the message lists them."""
 
-    def __init__(self, description: Description, piles: Sequence[Pile]) -> None:
-        self.place = description.places[0]
+    def __init__(self, description: Term, piles: Sequence[Pile]) -> None:
+        self.description = description
         self.candidates = [pile for rank in choose.by_spread(piles) for pile in rank]
         options = [
             f'"{_telling(pile, self.candidates)}"' for pile in self.candidates[:_MOST_LISTED]
         ]
         options += ["another"] * (len(piles) > _MOST_LISTED)
-        things = (
-            "towers" if len(piles[0]) > 1 else "objects" if _is_an_object(piles[0][0]) else "blocks"
-        )
+        kind = description.one("grouping")
+        things = f"{kind.symbol}s" if kind else "objects" if _is_an_object(piles[0][0]) else "blocks"
         super().__init__(
             Status.AMBIGUOUS,
-            f'{len(piles)} {things} fit "{description.text}". '
-            f"Say which: {', '.join(options[:-1])} or {options[-1]}.",
+            f'{len(piles)} {things} fit "{in_english(description)}". '
+            f"Say which: {listed(options, 'or')}.",
         )
 
 
@@ -43,7 +42,8 @@ def _is_an_object(block: Block) -> bool:
 def _telling(pile: Pile, candidates: Sequence[Pile]) -> str:
     """The simplest words that fit this one alone."""
     if len(pile) > 1:
-        return _by_place(pile, candidates, "tower") or f"the tower with {pile[-1].name} on top"
+        noun = "tower" if len(choose.columns(pile)) == 1 else "one"
+        return _by_place(pile, candidates, noun) or f"the {noun} with {pile[-1].name} on top"
     (block,) = pile
     alike = [other for other in candidates if other[-1].label == block.label]
     is_bare = block.label == NAMELESS or _is_an_object(block)
@@ -58,8 +58,8 @@ def _by_place(pile: Pile, alike: Sequence[Pile], noun: str) -> str | None:
     orders = [
         (choose.by_size(alike) if not is_tower else [], "large", "small"),
         (choose.by_height(alike), *(("tallest", "shortest") if is_tower else ("top", "bottom"))),
-        (choose.by_way(alike, [Meaning.LEFT]), "left", "right"),
-        (choose.by_way(alike, [Meaning.NEAR]), "nearest", "farthest"),
+        (choose.by_way(alike, ["left"]), "left", "right"),
+        (choose.by_way(alike, ["front"]), "nearest", "farthest"),
     ]
     for ranks, first, last in orders:
         if len(ranks) > 1 and [pile] in (ranks[0], ranks[-1]):

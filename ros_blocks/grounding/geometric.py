@@ -1,196 +1,311 @@
-"""Places that the words give exactly: a plain relation to a block, a stated length or angle."""
+"""Where a step puts blocks that it names: by a plain relation, a stated length or an angle."""
 
 from __future__ import annotations
 
+import cmath
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ros_blocks.grounding.piles import WAYS
-from ros_blocks.language.labels import SHIFTS, SIDES, TURNS, Action, Meaning, Relation, Role, Use
-from ros_blocks.language.program import Measure, Step
-from ros_blocks.language.quantities import Unit
+from ros_blocks.grounding import piles as choose
+from ros_blocks.grounding.draft import Draft
+from ros_blocks.grounding.piles import along, blocks_of, centre_of, way_of, xy
+from ros_blocks.grounding.referents import Referents
+from ros_blocks.grounding.sites import CORNERS, amount_in
+from ros_blocks.language.english import in_english
+from ros_blocks.language.orders import INCOMPLETE
+from ros_blocks.language.signatures import ANGLE, LENGTH, NUMBER, SET
+from ros_blocks.language.terms import Term
 from ros_blocks.world.failure import Cause
 from ros_blocks.world.goal import Condition
-from ros_blocks.world.places import ANY_SIDE, At, Beside, Between, On, OnTable, Place
+from ros_blocks.world.places import (
+    ANY_SIDE,
+    At,
+    AtADistance,
+    Beside,
+    Between,
+    On,
+    OnTable,
+    Past,
+    Place,
+    Within,
+)
 from ros_blocks.world.plan import Move, Refusal, Status
-from ros_blocks.world.pose import Vector, vector
-from ros_blocks.world.scene import Block, Scene
+from ros_blocks.world.pose import vector
+from ros_blocks.world.scene import Block
 from ros_blocks.world.stand_ins import stand_in
 from ros_blocks.world.support import SupportGraph
+from ros_blocks.world.zone import Zone
 
-_GAPS = (Use.GAP, Use.CENTRES, Use.SIDE_GAP, Use.DEPTH_GAP)
-ANCHOR_COUNTS = {
-    **dict.fromkeys((Relation.ON, Relation.BESIDE, *SIDES), (1,)),
-    **dict.fromkeys((Relation.BETWEEN, Relation.ACROSS), (2,)),
-    **dict.fromkeys((Relation.THERE, Relation.CENTRE, Relation.TABLE, Relation.EDGE), (0,)),
-    **dict.fromkeys((Relation.NONE, Relation.WHERE_IT_WAS), (0, 1)),
-}
-"""How many anchors each plain relation may have."""
+SHIFTS = ("shift", "toward", "away")
+_VAGUE_TURNS = {"little": math.radians(15), "lot": math.radians(45)}
+# A shift of no stated length goes this many block lengths, or else to a free place near that.
+_USUAL_SHIFT, _OTHER_SHARES = 2.0, (1, 1.25, 0.75, 1.5, 0.5, 2)
+
+
+def turning(step: Term, referents: Referents) -> tuple[float | None, float | None]:
+    """A Condition's yaw and turn."""
+    yaw, turn = None, None
+    for one in step.all("turn"):
+        if one.symbol in ("square", "aligned"):
+            yaw = referents.blocks(*one.parts)[-1].yaw if one.parts else 0.0
+            continue
+        (amount,) = one.parts
+        if amount.symbol in (NUMBER, LENGTH):
+            raise unclear('Say how far to turn it, as in "Turn red 30 degrees clockwise."')
+        angle = amount.value if amount.symbol == ANGLE else _VAGUE_TURNS[amount.symbol]
+        if one.symbol == "heading":
+            yaw, turn = angle, 0.0
+        else:
+            turn = (turn or 0.0) + angle * (-1 if one.symbol == "cw" else 1)
+    return yaw, turn
+
+
+def unclear(advice: str) -> Refusal:
+    return Refusal(Status.NOT_UNDERSTOOD, advice)
 
 
 @dataclass(frozen=True)
-class Request:
-    """A step, for one moved block, with its descriptions settled."""
+class Moving:
+    """One step's conditions. `past` holds the earlier moves, the latest last."""
 
-    step: Step
-    moved: Block
-    anchors: Sequence[Block] = ()
-    model: Block | None = None
+    step: Term
+    moved: Sequence[Block]
+    draft: Draft
+    referents: Referents
+    past: Sequence[Move]
+
+    def conditions(self) -> list[Condition]:
+        step, moved = self.step, self.moved
+        places = [place for place in step.all("place") if place.symbol not in SHIFTS]
+        if not step.all("place", "turn"):
+            raise unclear(INCOMPLETE)
+        anchors = self._anchors(*places)
+        for block in set(moved) & set(anchors) if not step.has("was") else ():
+            raise Refusal.because(Cause.CONTRADICTORY, block)
+        if places[1:]:
+            return self._in_all_of(places)
+        if places and places[0].symbol in ("under", "below"):
+            return self._beneath(anchors)
+        if places and (area := self._area(places[0], anchors)):
+            if step.has(*SHIFTS):
+                raise unclear(f'It is unclear where "{in_english(step)}" leads.')
+            yaw, turn = turning(step, self.referents)
+            return [Condition(block.id, area, yaw=yaw, turn=turn) for block in moved]
+        if places and moved[1:] and places[0].symbol != "was":
+            return self._several(places[0], anchors)
+        return [self._condition(block, next(iter(places), None)) for block in moved]
+
+    def _anchors(self, *places: Term) -> list[Block]:
+        return self.referents.blocks(*(one for place in places for one in place.all(SET)))
+
+    def _in_all_of(self, places: Sequence[Term]) -> list[Condition]:
+        """Such as "left of blue and behind green": each side then holds at any distance."""
+        conditions = []
+        for place in places:
+            ids = tuple(anchor.id for anchor in self._anchors(place))
+            area = self._area(place, self._anchors(place))
+            if place.symbol == "side" and not place.all("spacing"):
+                area = Past(ids, side=_side_of(place))
+            if not area and (self.moved[1:] or any(c.commanded for c in conditions)):
+                raise unclear("One block cannot go to two places. Name one.")
+            conditions += [
+                Condition(block.id, area) if area else self._condition(block, place)
+                for block in self.moved
+            ]
+        return conditions
+
+    def _beneath(self, anchors: Sequence[Block]) -> list[Condition]:
+        """The block goes in where the other stands in a pile, and else the other comes to it."""
+        upper, *others = anchors
+        if self.moved[1:] or len(choose.columns(anchors)) > 1:
+            raise unclear('Name one block to go under another, as in "Put red under blue."')
+        lower, supports = self.moved[0], SupportGraph(self.draft.blocks)
+        base = [block.id for block in supports.beneath(upper) if block != lower]
+        pairs = zip(others, anchors, strict=False)
+        conditions = [Condition(above.id, On((below.id,))) for above, below in pairs]
+        conditions += [Condition(lower.id, On(tuple(base)))] * bool(base and self.step.symbol == "put")
+        return [*conditions, Condition(upper.id, On((lower.id,)))]
+
+    def _area(self, place: Term, anchors: Sequence[Block]) -> Place | None:
+        ids, size, count = tuple(b.id for b in anchors), self.moved[0].size, len(self.moved)
+        depth, width = (side / 2 for side in self.draft.scene.extent())
+        match place.symbol:
+            case "table":
+                return OnTable()
+            case "half":
+                way = way_of(way.symbol for way in place.parts)
+                bounds = (_half(depth, way.real, size), _half(width, way.imag, size))
+                return Within(zone=Zone.of(*bounds[0], *bounds[1]))
+            case "far":
+                corners = (complex(depth * c.real, width * c.imag) for c in CORNERS)
+                farthest = max(min(abs(corner - xy(b)) for b in anchors) for corner in corners)
+                return AtADistance(ids, least=0.6 * farthest)
+            case "side" if count > 1 and not place.all("spacing"):
+                return Past(ids, side=_side_of(place))
+            case "near" | "beside" if count > 1 or place.symbol == "near":
+                reach = (size + anchors[0].size) / 2 + size * (1 + 0.35 * math.sqrt(count))
+                return AtADistance(ids, most=reach)
+        return None
+
+    def _several(self, place: Term, anchors: Sequence[Block]) -> list[Condition]:
+        if place.symbol == "around":
+            return self._ring(centre_of(anchors), max(abs(xy(b) - centre_of(anchors)) + b.size / 2 for b in anchors))
+        tops = [column[-1] for column in choose.columns(anchors)]
+        if place.symbol not in ("on", "above") or not tops:
+            raise unclear(f'It is unclear how several blocks go "{in_english(place)}".')
+        supports, conditions = SupportGraph(self.draft.blocks), []
+        for top, blocks in self._shared(tops).items():
+            # Those that stand there already stay, and the largest of the rest go first.
+            pile = [top]
+            while staying := [block for block in supports.above(pile[-1]) if block in blocks]:
+                pile.append(staying[0])
+            pile += sorted((b for b in blocks if b not in pile), key=lambda b: (-round(b.size, 3), -b.top) if len(self.step.all(SET)) == 1 else (0, 0))
+            conditions += [Condition(b.id, On((a.id,))) for a, b in zip(pile, pile[1:], strict=False)]
+        return conditions
+
+    def _shared(self, tops: Sequence[Block]) -> dict[Block, list[Block]]:
+        """Which blocks go onto which anchor."""
+        shares: dict[Block, list[Block]] = {top: [] for top in tops}
+        is_matching, each = self.step.has("matching"), math.ceil(len(self.moved) / len(tops))
+        if not is_matching and len(self.moved) % len(tops) and each > 1:
+            raise unclear(f"{len(self.moved)} blocks cannot be shared among {len(tops)}.")
+        for block in self.moved:
+            open_ones = [t for t in tops if (t.label == block.label if is_matching else len(shares[t]) < each)]
+            if not open_ones:
+                raise Refusal(Status.NOT_FOUND, f"Nothing matches {block.name}.")
+            is_in_turn = len(self.step.all(SET)) == len(tops)
+            shares[min(open_ones, key=lambda top: 0 if is_in_turn else abs(xy(top) - xy(block)))].append(block)
+        return shares
+
+    def _ring(self, centre: complex, inner: float) -> list[Condition]:
+        count, size = len(self.moved), max(block.size for block in self.moved)
+        others = Draft(replace(self.draft.scene, blocks=tuple(b for b in self.draft.blocks if b not in self.moved)))
+        least = max(inner + 1.05 * size, size * math.sqrt(0.55) / math.sin(math.pi / count))
+        rings = [
+            [centre + cmath.rect(least * wider, 2 * math.pi * (k + turn / 8) / count + math.pi / 2) for k in range(count)]
+            for wider in (1, 1.2, 1.4)
+            for turn in range(8)
+        ]
+        ring = max(rings, key=lambda ring: sum(others.is_free(at, size) for at in ring))
+        conditions = []
+        for block in self.moved:
+            ring.sort(key=lambda at, block=block: abs(at - xy(block)))  # type: ignore[misc]
+            at = ring.pop(0)
+            conditions.append(Condition(block.id, At(position=(at.real, at.imag, block.size / 2)), yaw=0))
+        return conditions
+
+    def _condition(self, block: Block, place: Term | None) -> Condition:
+        where = self._place(block, place) if place else At(position=block.position)
+        start = complex(*where.position[:2]) if isinstance(where, At) else xy(block)
+        shift = sum((self._shift(block, start, one) for one in self.step.all(*SHIFTS)), 0j)
+        amounts = [part for one in self.step.all("place") for part in one.walk()]
+        is_stated = any(one.symbol in (LENGTH, NUMBER) for one in amounts if not _is_counted(one, amounts))
+        exact, offset = is_stated or not self.step.all("place"), (shift.real, shift.imag)
+        if isinstance(where, At):
+            shifted = replace(block, position=vector(np.add(where.position, (*offset, 0))))
+            where = At(position=SupportGraph(self.draft.scene.blocks).lowered(shifted).position)
+            offset = 0, 0
+        yaw, turn = turning(self.step, self.referents)
+        return Condition(block.id, where, offset, yaw, turn, exact, self.step.symbol == "put")
+
+    def _shift(self, block: Block, start: complex, shift: Term) -> complex:
+        way, usual = way_of(way.symbol for way in shift.all("way")), _USUAL_SHIFT * block.size
+        if shift.has(SET):
+            anchor = self._anchors(shift)
+            way = (centre_of(anchor) - start) * (1 if shift.symbol == "toward" else -1)
+            room = abs(way) - 0.75 * (block.size + anchor[0].size)
+            usual = min(abs(way) / 2, max(room, 0)) if shift.symbol == "toward" else usual
+        if not abs(way) > 1e-9:
+            raise unclear('Say which way: left, right, "towards me" or "away from me".')
+        step = way / abs(way) * amount_in(shift, block.size, usual)
+        if shift.has(LENGTH, NUMBER) or self.moved[1:] or len(self.step.all("place")) > 1:
+            return step
+        others = Draft(replace(self.draft.scene, blocks=tuple(b for b in self.draft.blocks if b != block)))
+        free = (share for share in _OTHER_SHARES if others.is_free(start + share * step, block.size))
+        return next(free, 1) * step
+
+    def _place(self, block: Block, place: Term) -> Place:
+        anchors = self._anchors(place)
+        tops = [column[-1] for column in choose.columns(anchors)]
+        ids, on_the_table = tuple(top.id for top in tops), block.size / 2
+        match place.symbol:
+            case "on" | "above" | "across":
+                if len(tops) > 2 or (tops[1:] and place.parts[0].all("grouping") and len(self.referents.piles(*place.parts)) == 1):
+                    highest = choose.by_middle(choose.by_height([(top,) for top in tops])[0])[0]
+                    ids = tuple(top.id for top in blocks_of(highest))
+                return On(ids)
+            case "between" if len(tops) == 2:
+                return Between(ids)
+            case "side" | "beside" | "ends" | "around":
+                return self._beside(block, place, tops)
+            case "centre":
+                return At(position=(0, 0, on_the_table))
+            case "edge" | "corner" | "corners":
+                return At(position=vector([*self._at_the_edge(block, place), on_the_table]))
+            case "there" | "was":
+                return At(position=self._remembered(block, place, anchors))
+        raise unclear(f'It is unclear where "{in_english(place)}" is. Say it as in "left of blue".')
+
+    def _beside(self, block: Block, place: Term, anchors: Sequence[Block]) -> Beside:
+        sides = (_side_of(place),) if place.all("way") else ANY_SIDE
+        way = complex(*sides[0]) if place.all("way") else xy(block) - centre_of(anchors)
+        if place.symbol == "ends" and anchors[1:]:
+            way = max((xy(a) - xy(b) for a in anchors for b in anchors), key=lambda z: (round(abs(z), 4), -z.imag))
+            sides = (max(ANY_SIDE, key=lambda side: along(complex(*side), way)),)
+        anchor = max(anchors, key=lambda one: (round(along(xy(one), way / (abs(way) or 1)) / one.size), -abs(xy(one) - centre_of(anchors))))
+        for thing in self.draft.scene.objects:
+            if thing.id == anchor.id:
+                anchor = stand_in(thing, (1, 1) if sides[1:] else sides[0])
+        gaps, contact = [0.0, 0.0], (block.size + anchor.size) / 2
+        for spacing in place.all("spacing"):
+            gap = amount_in(spacing, block.size) - contact * (spacing.symbol == "steps")
+            if amount_in(spacing, block.size) < 0:
+                raise unclear('A gap cannot be less than nothing. Say it as in "2 cm left of blue".')
+            own = way_of(way.symbol for way in spacing.all("way")) or 1 + 1j
+            gaps = [gap if own.real else gaps[0], gap if own.imag else gaps[1]]
+        return Beside((anchor.id,), sides, (gaps[0], gaps[1]), by_centres=place.has("steps"))
+
+    def _at_the_edge(self, block: Block, place: Term) -> ArrayLike:
+        inset = np.array(self.draft.scene.extent()) / 2 - block.size
+        way = way_of(way.symbol for way in place.parts)
+        if not place.parts:
+            corners = {corner: complex(inset[0] * corner.real, inset[1] * corner.imag) for corner in CORNERS}
+            way = min(CORNERS, key=lambda c: (bool(self.draft.at(corners[c], block.size)), abs(corners[c] - xy(block))))
+        if not way:
+            raise unclear('Say which edge or corner, as in "the far left corner".')
+        ways = np.array([way.real, way.imag])
+        return np.where(ways, ways * inset, block.position[:2])
+
+    def _remembered(self, block: Block, place: Term, anchors: Sequence[Block]) -> tuple[float, float, float]:
+        there, whose = place.symbol == "there", next(iter(anchors), block)
+        moves = [move for move in self.past if there or move.block == whose.id]
+        if not moves:
+            word = '"there"' if there else f"where {whose.name} was"
+            raise unclear(f"No earlier move says what {word} means. Name the place.")
+        last = self.draft.scene.block(moves[-1].block) or block
+        x, y, z = moves[-1].to if there else moves[-1].start
+        floor = z - last.size / 2
+        # After a block is stacked, "there too" is the top of that stack.
+        if there and last.id != block.id and floor > last.size / 2:
+            floor = last.top if math.dist(last.position, (x, y, z)) < last.size / 2 else floor
+        return x, y, floor + block.size / 2
 
 
-def condition_of(request: Request, scene: Scene, past: Sequence[Move]) -> Condition:
-    """`past` holds the earlier moves, the latest last."""
-    step, moved = request.step, request.moved
-    if moved in request.anchors and step.relation is not Relation.WHERE_IT_WAS:
-        raise Refusal.because(Cause.CONTRADICTORY, moved)
-    _check_measures(request)
-    place, offset = _place(request, scene, past), _shift(request)
-    exact = bool(step.measured(*_GAPS)) or any(offset) or step.relation is Relation.NONE
-    if isinstance(place, At):
-        shifted = replace(moved, position=vector(np.add(place.position, (*offset, 0))))
-        place, offset = At(position=SupportGraph(scene.blocks).lowered(shifted).position), (0, 0)
-    yaw, turn = turning(step, request.model.yaw if request.model else None)
-    return Condition(moved.id, place, offset, yaw, turn, exact, commanded=True)
+def _is_counted(amount: Term, terms: Sequence[Term]) -> bool:
+    """Whether a number belongs to a description, and so measures nothing."""
+    return any(amount is part for one in terms if one.symbol == SET for part in one.walk())
 
 
-def turning(step: Step, yaw: float | None) -> tuple[float | None, float | None]:
-    """A Condition's yaw and turn. `yaw` holds unless the step gives one."""
-    if yaw is None and step.says(Meaning.SQUARE):
-        yaw = 0.0
-    angles, turn = step.measured(*TURNS), 0.0
-    for angle in angles:
-        if angle.use is Use.HEADING:
-            yaw, turn = angle.quantity.value, 0.0
-        else:
-            turn += angle.quantity.value * (-1 if angle.use is Use.CLOCKWISE else 1)
-    return yaw, turn if angles else None
+def _side_of(place: Term) -> tuple[int, int]:
+    way = way_of(way.symbol for way in place.all("way"))
+    if not way:
+        raise unclear('Say which side: left, right, "in front of" or behind.')
+    return int(way.real), int(way.imag)
 
 
-def needs_geometry(step: Step) -> bool:
-    """Whether it asks for something that the placement networks were never taught."""
-    return (
-        step.action is not Action.MOVE
-        or step.relation in (Relation.THERE, Relation.WHERE_IT_WAS, Relation.TABLE)
-        or any(measure.quantity.unit is Unit.METRES for measure in step.measures)
-    )
-
-
-def unclear_place(stated: Sequence[Measure]) -> Refusal:
-    example = "2 cm to the left of blue" if stated else "to the left of blue"
-    return Refusal(
-        Status.NOT_UNDERSTOOD,
-        f'It is unclear which block goes where. Say it as in "Put red {example}."',
-    )
-
-
-def check_amounts(step: Step) -> None:
-    """Refuses a step unless each length and angle in it has one value and a clear use."""
-    for measure in step.measures:
-        quantity, use = measure.quantity, measure.use
-        if quantity.unit is Unit.BLOCKS and use is Use.NONE:
-            continue
-        if not math.isfinite(quantity.value):
-            raise _unclear(measure, 'Give one amount, as in "2.5 cm" or "1500 mm".')
-        if use in (Use.NONE, Use.AIMLESS) or (use in TURNS) != (quantity.unit is Unit.RADIANS):
-            raise _unclear(measure, 'Say which way: left, right, "towards me" or "away from me".')
-
-
-def _unclear(measure: Measure, advice: str) -> Refusal:
-    return Refusal(Status.NOT_UNDERSTOOD, f'It is unclear what "{measure.text}" means. {advice}')
-
-
-def _check_measures(request: Request) -> None:
-    step = request.step
-    gaps, along = step.measured(*_GAPS), step.measured(Use.TOWARDS, Use.AWAY)
-    diagonal = all(SIDES.get(step.relation, (0, 0)))
-    unusable = gaps[1 + diagonal :] if step.relation in (*SIDES, Relation.BESIDE) else gaps
-    unusable += [gap for gap in gaps if gap.quantity.value < 0]
-    unusable += along if len(request.anchors) != 1 or step.relation is not Relation.NONE else []
-    if unusable:
-        raise _unclear(unusable[0], 'Say it as in "2 cm to the left of blue".')
-    if step.relation is Relation.NONE and request.anchors and not along:
-        raise Refusal(
-            Status.NOT_UNDERSTOOD, f"It is unclear what {request.anchors[0].name} is for."
-        )
-
-
-def _shift(request: Request) -> tuple[float, float]:
-    moved, shift = request.moved, np.zeros(2)
-    for measure in request.step.measured(*SHIFTS, Use.TOWARDS, Use.AWAY):
-        if measure.use in SHIFTS:
-            way = np.array(SHIFTS[measure.use], float)
-        else:
-            way = np.subtract(request.anchors[0].position, moved.position)[:2]
-            way *= (1 if measure.use is Use.TOWARDS else -1) / max(float(np.hypot(*way)), 1e-9)
-        shift += way * measure.quantity.metres(moved.size)
-    return float(shift[0]), float(shift[1])
-
-
-def _place(request: Request, scene: Scene, past: Sequence[Move]) -> Place:
-    relation, moved = request.step.relation, request.moved
-    anchors = tuple(anchor.id for anchor in request.anchors)
-    match relation:
-        case Relation.ON | Relation.ACROSS:
-            return On(anchors)
-        case Relation.BETWEEN:
-            return Between(anchors)
-        case Relation.TABLE:
-            return OnTable()
-        case Relation.CENTRE:
-            return At(position=(0, 0, moved.size / 2))
-        case Relation.EDGE:
-            return At(position=_at_the_edge(request, scene))
-        case Relation.NONE:
-            return At(position=moved.position)
-        case Relation.THERE | Relation.WHERE_IT_WAS:
-            return At(position=_remembered(request, scene, past))
-    return _beside(request, scene)
-
-
-def _beside(request: Request, scene: Scene) -> Beside:
-    step, moved, (anchor,) = request.step, request.moved, request.anchors
-    sides = (SIDES[step.relation],) if step.relation in SIDES else ANY_SIDE
-    for thing in scene.objects:
-        anchor = (
-            stand_in(thing, SIDES.get(step.relation, (1, 1))) if thing.id == anchor.id else anchor
-        )
-    contact = (moved.size + anchor.size) / 2
-    lengths = {gap.use: gap.quantity.metres(moved.size) for gap in step.measured(*_GAPS)}
-    gap = lengths.get(Use.GAP, lengths.get(Use.CENTRES, contact) - contact)
-    gaps = lengths.get(Use.DEPTH_GAP, gap), lengths.get(Use.SIDE_GAP, gap)
-    return Beside((anchor.id,), sides, gaps, by_centres=Use.CENTRES in lengths)
-
-
-def _at_the_edge(request: Request, scene: Scene) -> Vector:
-    moved = request.moved
-    said = {
-        meaning for region in request.step.described(Role.REGION) for meaning in region.meanings
-    }
-    way = np.sum([(0, 0), *(WAYS[meaning] for meaning in said if meaning in WAYS)], 0)
-    if not way.any():
-        raise Refusal(
-            Status.NOT_UNDERSTOOD, 'Say which edge or corner, as in "the far left corner".'
-        )
-    inset = np.array(scene.extent()) / 2 - moved.size
-    return vector([*np.where(way, way * inset, moved.position[:2]), moved.size / 2])
-
-
-def _remembered(request: Request, scene: Scene, past: Sequence[Move]) -> Vector:
-    moved, there = request.moved, request.step.relation is Relation.THERE
-    whose = next(iter(request.anchors), moved)
-    moves = [move for move in past if there or move.block == whose.id]
-    if not moves:
-        word = '"there"' if there else f"where {whose.name} was"
-        raise Refusal(
-            Status.NOT_UNDERSTOOD, f"No earlier move says what {word} means. Name the place."
-        )
-    last = scene.block(moves[-1].block) or moved
-    x, y, z = moves[-1].to if there else moves[-1].start
-    floor = z - last.size / 2
-    # After a block is stacked, "there too" is the top of that stack.
-    if there and last.id != moved.id and floor > last.size / 2:
-        floor = last.top if math.dist(last.position, (x, y, z)) < last.size / 2 else floor
-    return x, y, floor + moved.size / 2
+def _half(reach: float, sign: float, size: float) -> tuple[float, float]:
+    return (size if sign > 0 else -reach), (-size if sign < 0 else reach)

@@ -1,207 +1,311 @@
-"""Turns a step into a Goal: by exact geometry where the words allow, and else by a network.
+"""Turns a program into Goals: by exact geometry where it allows, and else by a network.
 
-Which of the two gives the place depends on the step and the settings, and never on the weights.
+Which of the two gives a place depends on the step and the settings, and never on the weights.
 """
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
 
-from ros_blocks.grounding import geometric, learned
+from ros_blocks.grounding import learned
+from ros_blocks.grounding.answers import QUESTIONS, answer
+from ros_blocks.grounding.building import Building
 from ros_blocks.grounding.context import Context
-from ros_blocks.grounding.geometric import Request
+from ros_blocks.grounding.draft import Draft, moved_to
+from ros_blocks.grounding.geometric import Moving, turning, unclear
+from ros_blocks.grounding.material import Material
 from ros_blocks.grounding.objects import check_objects
-from ros_blocks.grounding.placer import Placement
-from ros_blocks.grounding.referents import Referents, referents_of
-from ros_blocks.grounding.resolver import Resolver
+from ros_blocks.grounding.piles import blocks_of, structures, xy
+from ros_blocks.grounding.referents import Referents, count_of, is_indefinite
+from ros_blocks.grounding.resolver import Mentions, Resolver
 from ros_blocks.grounding.selector import ObjectSelector
-from ros_blocks.grounding.structures import STRUCTURES, structure_requests
+from ros_blocks.grounding.structures import free_standing
 from ros_blocks.io.settings import Settings
-from ros_blocks.language.labels import TURNS, Action, Relation, Role
 from ros_blocks.language.orders import INCOMPLETE
-from ros_blocks.language.program import Step
-from ros_blocks.language.quantities import Unit
+from ros_blocks.language.parser import Parse
+from ros_blocks.language.signatures import LENGTH, NAME, NUMBER, SET
+from ros_blocks.language.terms import Term, term
+from ros_blocks.world import arrangements
+from ros_blocks.world.failure import Cause
 from ros_blocks.world.goal import Condition, Goal
 from ros_blocks.world.places import At
-from ros_blocks.world.plan import Refusal, Status
+from ros_blocks.world.plan import Move, Refusal, Status
 from ros_blocks.world.scene import Block, Scene
-from ros_blocks.world.stand_ins import everything_in
+from ros_blocks.world.stand_ins import stand_in
 
-# The understanding network must be this sure for its reading to stand alone, and to be heard.
-_SURE, _HEARD = 0.85, 0.4
-# In block lengths: two readings this close are the same.
-_SAME_PLACE = 0.4
-_WITH_A_PART = (Role.MOVED, Role.ANCHOR, Role.SUMMIT, Role.MODEL)
-
-
-@dataclass(frozen=True)
-class Grounding:
-    goal: Goal
-    blocks: Sequence[Block]
-    """Of the step, the last moved one first."""
-    doubt: Refusal | None = None
-    """Why it must not be acted on. A taken place causes doubt, and is the better thing to hear."""
+_ON_A_LATTICE = ("sides", "faces", "instead", "complete", "upto", "high", "times")
+_FOR_SEVERAL = ("between", "across", "centre", "edge", "corner", "corners", "ends")
+# What a placement network has been taught, if it is told no length.
+_TAUGHT = ("on", "across", "side", "beside", "between", "centre", "edge", "shift", "described")
+_AS_ON_A_MAP = {"above": "back", "below": "front", "under": "front"}
+# What a guess leaves of the confidence. It is then too little to act on, and enough to ask.
+_A_GUESS = 0.5
 
 
 class Grounder:
-    """For one step, on the Scene that the earlier steps leave."""
+    """For one program. After each Goal, it must be told what planning has made of that."""
 
     def __init__(
         self,
         selector: ObjectSelector,
         places: learned.LearnedPlaces,
         settings: Settings,
-        step: Step,
+        parse: Parse,
         scene: Scene,
         context: Context,
     ) -> None:
-        self._places, self._settings = places, settings
-        self._step, self._scene, self._context = step, scene, context
-        self._resolver = Resolver(selector, everything_in(scene), context.recent)
+        self._selector, self._places, self._settings = selector, places, settings
+        self._parse, self._context, self._past = parse, context, list(context.moves)
+        self._draft, self._kept = Draft(scene), list[int]()
+        self._program = Term("program")
+        self.mentions = Mentions(context.recent[: context.placed], context.recent[context.placed :])
+        self.step_number = 0
+        self.fit = 1.0
+        """Below 1 where the program leaves something to guess on this table."""
+        self._doubt: Refusal | None = None
+        """Why it must not be acted on. A taken place causes doubt, and is the better thing to hear."""
+        self.is_a_command = False
+        """Whether it is a fault that nothing has to move."""
+        self._undone = 0
 
-    def ground(self) -> Grounding:
-        step = self._step
-        if step.action is Action.PICKUP:
-            return self._pick_up()
-        geometric.check_amounts(step)
-        must = geometric.needs_geometry(step)
-        may = must or self._may_use_geometry()
-        exact: list[Request] = []
-        if may and (must or step.confidence >= _SURE or self._is_beyond_the_networks()):
-            if exact := self._requests():
-                return self._by_geometry(exact, step.confidence)
-            if step.confidence >= _SURE and not step.described(Role.ANCHOR):
-                raise geometric.unclear_place(())
-        elif may and step.confidence >= _HEARD:
-            with suppress(Refusal):
-                exact = self._requests()
-        return self._by_network(exact)
+    def goals(self, program: Term) -> Iterator[Goal]:
+        self._program = program
+        for step in program.all("keep"):
+            self._kept += [block.id for block in self._referents().blocks(*step.parts)]
+        numbered = [pair for pair in enumerate(program.parts, 1) if pair[1].symbol != "keep"]
+        if not numbered:
+            raise Refusal(Status.NOT_UNDERSTOOD, "That asks for no move, so nothing is moved.")
+        for _, steps in groupby(numbered, lambda pair: _joint_kind(pair[1]) or pair[0]):
+            goal = Goal()
+            for self.step_number, step in steps:
+                if self._draft.is_changed and not self._is_drafted(step):
+                    yield self._drafted()
+                goal &= self._goal_of(step)
+            if goal != Goal():
+                yield replace(goal, keep=tuple(self._kept))
+        if self._draft.is_changed:
+            self.step_number = 0
+            yield self._drafted()
 
-    def _may_use_geometry(self) -> bool:
-        relation, settings = self._step.relation, self._settings
-        stacks = relation in (Relation.ON, Relation.ACROSS)
-        is_plain = relation is not Relation.DESCRIBED and not (stacks and settings.flat)
-        return is_plain and settings.placement == "default"
+    def planned(self, scene: Scene, moves: Sequence[Move], built: Collection[int]) -> None:
+        """`moves` are all of this order's so far, and `built` the blocks that fill any slots."""
+        if self._doubt:
+            raise self._doubt
+        self._draft, self._past = Draft(scene), [*self._context.moves, *moves]
+        if built:
+            self._mention(list(built))
 
-    def _is_beyond_the_networks(self) -> bool:
-        """Whether it has a part that no network is told of: an aside, or an object."""
-        scene, step = self._scene, self._step
-        named = (self._resolver.fitting(one) for one in step.descriptions if scene.objects)
-        an_object = any(not scene.block(pile[-1].id) for piles in named for pile in piles)
-        return an_object or bool(step.described(Role.ASIDE))
+    def context_after(self, moves: Sequence[Move]) -> Context:
+        before, mentions = self._context, self.mentions
+        after = before.after(moves, mentions.placed, mentions.anchors, self._program)
+        return replace(after, history=before.history[: -self._undone]) if self._undone else after
 
-    def _pick_up(self) -> Grounding:
-        described, answers = self._step.described(Role.MOVED), self._context.answers
-        (blocks,) = referents_of(described, self._resolver, answers).values()
-        for thing in self._scene.objects:
-            if [thing.id] == [block.id for block in blocks]:
-                confidence = self._step.chances.action * thing.score
-                return Grounding(Goal(held=thing.id, confidence=confidence), blocks)
-        raise Refusal(Status.NOT_UNDERSTOOD, INCOMPLETE)
+    def _drafted(self) -> Goal:
+        # An order that leaves a block in the air was perhaps not meant as it is read.
+        self.fit *= _A_GUESS ** bool(self._draft.floating() and self._draft.spares)
+        return replace(self._draft.goal(), keep=tuple(self._kept))
 
-    def _referents(self, by_geometry: bool) -> Referents:
-        needed = [
-            one
-            for one in self._step.descriptions
-            if one.role in _WITH_A_PART and (by_geometry or learned.is_linked(one))
-        ]
-        referents = referents_of(needed, self._resolver, self._context.answers)
-        check_objects(referents, self._step, self._scene, by_geometry)
-        for blocks in referents.values():
-            for block in blocks:
-                self._resolver.supports.check_seen(block)
-        return referents
+    def _referents(self) -> Referents:
+        draft, numbers = self._draft, {id(one): k for k, one in enumerate(self._program.walk())}
+        things = [*draft.blocks, *map(stand_in, draft.scene.objects)]
+        resolver = Resolver(self._selector, things, draft.spares, draft.scene.extent(), self.mentions)
+        return Referents(resolver, lambda one: self._context.answers.get(numbers.get(id(one), -1)))
 
-    def _requests(self) -> list[Request]:
-        """Empty if the step's blocks do not suit its relation."""
-        step, referents = self._step, self._referents(by_geometry=True).items()
-        moved, anchors, summit, models = (
-            list(dict.fromkeys(b for one, some in referents if one.role is role for b in some))
-            for role in _WITH_A_PART
+    def _mention(self, placed: Sequence[int], anchors: Sequence[Block] = ()) -> None:
+        self.mentions.placed = placed
+        self.mentions.anchors = [block.id for block in anchors if block.id not in placed]
+        self.mentions.new.update(placed)
+
+    def _is_drafted(self, step: Term) -> bool:
+        if step.symbol == "remove":
+            return True
+        is_placed = step.all("place") or step.has("like")
+        if step.symbol not in ("put", "be") or not is_placed or step.all("turn", "described"):
+            return False
+        if step.all("shape") or step.has(*_ON_A_LATTICE) or not step.has(SET):
+            return True
+        sets, resolver = step.all(SET), self._referents().resolver
+        if any(map(is_indefinite, sets)):
+            return bool(self._draft.spares) or not _is_just_one(step)
+        piles = [pile for one in sets for pile in resolver.fitting(one)]
+        is_a_whole = any(pile[1:] for pile in piles) and not step.has("table", "was")
+        is_several = (sets[1:] or sets[0].has("all", "each", "them")) and piles[1:]
+        is_to_come = not piles and self._draft.spares
+        return bool(is_a_whole or is_to_come or (is_several and step.has(*_FOR_SEVERAL)))
+
+    def _goal_of(self, step: Term) -> Goal:
+        referents, scene, sets = self._referents(), self._draft.scene, step.all(SET)
+        if step.symbol in QUESTIONS:
+            if self._program.parts[1:]:
+                raise unclear("Give one question or one order at a time.")
+            raise answer(step, referents)
+        if step.symbol in ("put", "be"):
+            return self._put(step, referents)
+        if step.symbol in ("undo", "restart"):
+            return self._undo((count_of(step) or 1) if step.symbol == "undo" else None)
+        if step.symbol == "home":
+            raise unclear('Say "go home" by itself.')
+        referents.loosely = step.symbol == "remove" and bool(self._draft.spares)
+        piles = referents.piles(*sets) if sets else structures(self._draft.blocks)
+        blocks = blocks_of(piles)
+        if step.symbol == "pick":
+            return self._pick_up(blocks)
+        check_objects(step, blocks, blocks, scene)
+        self._mention([block.id for block in blocks])
+        if step.symbol == "remove":
+            self.mentions.new.difference_update(self.mentions.placed)
+            self.mentions.gone += blocks
+            self._draft.remove(blocks)
+            return Goal()
+        if step.symbol == "unstack":
+            towers = [t for t in referents.resolver.supports.towers if blocks[0] in t and not blocks[1:]]
+            is_its_base = towers and towers[0][0] == blocks[0]
+            return arrangements.take_apart(towers[0] if is_its_base else blocks)
+        if step.symbol == "swap" and len(blocks) == 2:
+            return arrangements.swap(scene, *blocks)
+        if step.symbol == "swap" and len(piles) == 2:
+            shift = xy(piles[1][0]) - xy(piles[0][0])
+            for pile, way in zip(piles, (shift, -shift), strict=True):
+                for block in pile:
+                    self._draft.put(moved_to(block, xy(block) + way, block.bottom, block.yaw))
+            return Goal()
+        if step.symbol == "swap" or not blocks[1:]:
+            raise unclear('Name the two blocks, as in "Swap red and blue."')
+        return arrangements.reverse(blocks)
+
+    def _undo(self, count: int | None) -> Goal:
+        history = self._context.history
+        if not history or (count or 0) > len(history):
+            raise unclear("There are not so many earlier orders." if history else "There is no earlier order to take back.")
+        self._undone = count or len(history)
+        moves = [move for order in history[-self._undone :] for move in order.moves]
+        for move in {move.block: move for move in reversed(moves) if not move.only_picks}.values():
+            if not (block := self._draft.scene.block(move.block)):
+                raise Refusal.because(Cause.NOT_IN_VIEW, f"block {move.block}")
+            self._draft.put(replace(block, position=move.start, yaw=move.start_yaw))
+        self._mention([moves[-1].block])
+        return Goal()
+
+    def _pick_up(self, blocks: Sequence[Block]) -> Goal:
+        if blocks[1:] or self._program.parts[1:]:
+            raise unclear(INCOMPLETE)
+        for thing in self._draft.scene.objects:
+            if thing.id == blocks[0].id:
+                return Goal(held=thing.id, confidence=thing.score)
+        self._mention([blocks[0].id])
+        return Goal(held=blocks[0].id)
+
+    def _put(self, step: Term, referents: Referents) -> Goal:
+        draft, sets, shape = self._draft, step.all(SET), step.one("shape")
+        if self._needs_a_network(step):
+            return self._by_network(step, referents)
+        if self._is_drafted(step):
+            referents.loosely = True
+            building = Building(step, draft, referents, self._settings.clearance)
+            check_objects(step, [], referents.taken, draft.scene)
+            building.build()
+            self.fit *= _A_GUESS ** bool(building.guesses)
+            self._mention([block.id for block in building.placed], building.anchors)
+            return Goal()
+        if shape or step.has("per_colour", "per_size"):
+            if step.all("turn", "place"):
+                raise unclear("Build it first, and then turn its blocks.")
+            material = Material(step, referents)
+            check_objects(step, material.at_hand, referents.taken, draft.scene)
+            self._mention([block.id for block in material.at_hand] if material.is_definite else [])
+            return free_standing(step, shape.symbol if shape else "group", material, draft)
+        if not sets or step.without("matching").all("option"):
+            raise unclear(INCOMPLETE)
+        for place in step.all(*_AS_ON_A_MAP):
+            if self._settings.flat:
+                side = term("side", [Term(_AS_ON_A_MAP[place.symbol]), *place.parts])
+                step = term(step.symbol, [*step.without(place.symbol).parts, side])
+            elif place.symbol != "under" and step.symbol == "put":
+                self.fit *= _A_GUESS
+        described = [one for part in step.all("place", "turn") for one in part.all(SET)]
+        referents.settle([*sets, *described])
+        moved = referents.blocks(*sets)
+        check_objects(step, moved, referents.taken, draft.scene)
+        for block in referents.taken:
+            referents.resolver.supports.check_seen(block)
+        self.is_a_command |= step.symbol == "put" and not moved[1:]
+        conditions = Moving(step, moved, draft, referents, self._past).conditions()
+        self._mention([block.id for block in moved], referents.blocks(*described))
+        return Goal(tuple(conditions))
+
+    def _needs_a_network(self, step: Term) -> bool:
+        terms, settings = list(step.walk()), self._settings
+        names = [one for one in terms if one.symbol == NAME]
+        if step.has("described") or self._places.names_in(names) != names:
+            return True
+        is_preferred = settings.placement != "default" or (settings.flat and step.has("on", "across"))
+        places, sets = step.all("place"), [one for one in terms if one.symbol == SET]
+        return bool(
+            is_preferred
+            and len(step.all(SET)) == 1
+            and places
+            and all(place.symbol in _TAUGHT for place in places)
+            and not step.all("shape", "option")
+            and not any(one.symbol == LENGTH for one in terms)
+            and all([part.symbol for part in one.parts] == [NAME] for one in sets)
+            and not self._draft.scene.objects
+            and learned.clause_of(step, self._program, self._parse.words)
         )
-        if step.action in STRUCTURES:
-            requests = structure_requests(step, anchors, moved, summit)
-        else:
-            too_many = summit or models[1:] or (moved[1:] and step.relation is not Relation.NONE)
-            fits = len(anchors) in geometric.ANCHOR_COUNTS.get(step.relation, ())
-            if too_many or not fits or not moved:
-                return []
-            requests = [Request(step, block, anchors, next(iter(models), None)) for block in moved]
-        return requests
 
-    def _by_geometry(self, requests: Sequence[Request], confidence: float) -> Grounding:
-        if not confidence >= self._settings.min_confidence:
-            raise self._too_unsure(requests[0].moved, confidence)
-        conditions = tuple(map(self._condition, requests))
-        blocks = [requests[-1].moved, *requests[-1].anchors, *(one.moved for one in requests)]
-        return Grounding(Goal(conditions, confidence=confidence), blocks)
-
-    def _condition(self, request: Request) -> Condition:
-        return geometric.condition_of(request, self._scene, self._context.moves)
-
-    def _by_network(self, exact: Sequence[Request]) -> Grounding:
-        """A geometric reading that agrees backs the network, and one that differs casts doubt."""
-        step, least = self._step, self._settings.min_confidence
-        stated = [measure for measure in step.measures if measure.quantity.unit is Unit.METRES]
-        if stated or step.action is not Action.MOVE or step.described(Role.ASIDE):
-            raise geometric.unclear_place(stated)
-        linked = {one: blocks[0] for one, blocks in self._referents(by_geometry=False).items()}
-        parts = learned.parts_of([step], linked)
-        placement = self._places.place(parts, self._scene, self._settings.flat)
+    def _by_network(self, step: Term, referents: Referents) -> Goal:
+        words, least = self._parse.words, self._settings.min_confidence
+        clause, sets = learned.clause_of(step, self._program, words), step.all(SET)
+        is_one = len(sets) == 1 and not sets[0].has("all", "each", "some", "them", NUMBER)
+        has_a_length = any(one.symbol == LENGTH for one in step.walk())
+        if not clause or not is_one or has_a_length or step.all("shape", "option"):
+            raise unclear('It is unclear which block goes where. Say it as in "Put red left of blue."')
+        described = [*sets, *(one for place in step.all("place") for one in place.all(SET))]
+        named = [one for one in described if self._places.names_in(one.parts) or one.has("it")]
+        referents.settle(named)
+        check_objects(Term("put", (Term("described"),)), [], referents.taken, self._draft.scene)
+        meant = referents.blocks(sets[0])[-1] if any(one is sets[0] for one in named) else None
+        for block in referents.taken:
+            referents.resolver.supports.check_seen(block)
+        scene = replace(self._draft.scene, blocks=tuple(self._draft.blocks))
+        parts = learned.linked_parts(self._parse, clause, named, referents)
+        placement = self._places.place(parts, scene, self._settings.flat, None if meant in parts else meant)
         block, confidence = placement.block, placement.confidence
-        if exact and self._agrees(exact, placement):
-            return self._by_geometry(exact, 1 - (1 - step.confidence) * (1 - confidence))
-        if exact and step.confidence >= least and not _is_all_names(step):
-            return self._by_geometry(exact, step.confidence)
-        if exact:
-            doubt = confidence * (1 - step.confidence)
-            confidence = min(confidence, doubt / (doubt + step.confidence * (1 - confidence)))
-        meant = {block for one, block in linked.items() if one.role is Role.MOVED}
-        if linked and (block not in linked.values() or len(meant) > 1):
-            raise geometric.unclear_place(stated)
+        if block != (meant or block):
+            raise unclear('It is unclear which block goes where. Say it as in "Put red left of blue."')
+        anchors = [part for part in dict.fromkeys(parts) if isinstance(part, Block) and part != block]
+        self._mention([block.id], anchors)
+        self.is_a_command = True
+        unsure = _unclear(block, f" (confidence {confidence:.2f}, below min_confidence {least:g})")
         # The corpus never asks for a place that is taken, so a network would pick another one.
         if placement.worded_position:
-            worded = Condition(
-                block.id, At(position=placement.worded_position), yaw=placement.yaw, commanded=True
-            )
-            why = ": the words and the blocks suggest different places"
-            return Grounding(Goal((worded,)), [block], _unclear(block, why))
-        if not placement.confidence >= least / 2:
-            raise self._too_unsure(block, placement.confidence)
-        anchors = [other for other in linked.values() if other != block]
-        yaw, turn = (
-            geometric.turning(step, None) if step.measured(*TURNS) else (placement.yaw, None)
-        )
-        place = At(tuple(anchor.id for anchor in anchors), position=placement.position)
+            self._doubt = _unclear(block, ": the words and the blocks suggest different places")
+            worded = At(position=placement.worded_position)
+            return Goal((Condition(block.id, worded, yaw=placement.yaw, commanded=True),))
+        if not confidence >= least / 2:
+            raise unsure
+        yaw, turn = turning(step, referents) if step.all("turn") else (placement.yaw, None)
         yaw = next(iter(anchors), block).yaw if yaw is None else yaw
-        condition = Condition(block.id, place, yaw=yaw, turn=turn, commanded=True)
-        goal = Goal((condition,), confidence=confidence)
-        unsure = None if confidence >= least else self._too_unsure(block, confidence)
-        return Grounding(goal, [block, *anchors], unsure)
+        place = At(tuple(anchor.id for anchor in anchors), position=placement.position)
+        return Goal((Condition(block.id, place, yaw=yaw, turn=turn, commanded=True),), confidence=confidence)
 
-    def _agrees(self, requests: Sequence[Request], placement: Placement) -> bool:
-        if [request.moved for request in requests] != [placement.block]:
-            return False
-        with suppress(Refusal):
-            place = next(self._condition(requests[0]).targets(self._scene)).block.position
-            return math.dist(place, placement.position) < _SAME_PLACE * placement.block.size
-        return False
 
-    def _too_unsure(self, block: Block, confidence: float) -> Refusal:
-        least = self._settings.min_confidence
-        return _unclear(block, f" (confidence {confidence:.2f}, below min_confidence {least:g})")
+def _joint_kind(step: Term) -> str:
+    """Steps of such a kind that follow each other must hold together, and are planned as one."""
+    is_a_group = step.has("group") and not step.all("place")
+    return "be" if step.symbol == "be" else "group" if is_a_group else ""
+
+
+def _is_just_one(step: Term) -> bool:
+    """Whether any one block is to go to one place."""
+    counts = [part.value for one in step.all(SET) for part in one.all(NUMBER, "some")]
+    anchors = [one for place in step.all("place") for one in place.all(SET)]
+    is_for_each = any(one.has("each", "all", "them") for one in anchors) and not step.has("between", "across")
+    places = [place for place in step.all("place") if place.symbol != "shift"]
+    return counts == [1] and not is_for_each and not places[1:] and not step.has("corners", "around", "ends")
 
 
 def _unclear(block: Block, why: str) -> Refusal:
     advice = "Name one block that it goes on or beside, and the side."
-    return Refusal(
-        Status.NOT_UNDERSTOOD, f"It is unclear where {block.name} should go{why}. {advice}"
-    )
-
-
-def _is_all_names(step: Step) -> bool:
-    """The networks are told which blocks are named, but must guess at towers and the like."""
-    return all(learned.is_linked(one) for one in step.descriptions if one.role in _WITH_A_PART)
+    return unclear(f"It is unclear where {block.name} should go{why}. {advice}")

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from ros_blocks.grounding.placer import Parts, Placement, Placer
-from ros_blocks.language.labels import Meaning, Relation
-from ros_blocks.language.program import Description, Step
+from ros_blocks.grounding.referents import Referents
+from ros_blocks.grounding.selector import ObjectSelector
+from ros_blocks.language.parser import Parse
+from ros_blocks.language.signatures import NAME
+from ros_blocks.language.terms import Term
 from ros_blocks.world.plan import Refusal, Status
-from ros_blocks.world.scene import Block, Scene
+from ros_blocks.world.scene import NAMELESS, Block, Scene
+
+_AN_ID = re.compile(r"(block|cube|number) \d+")
+_JOINTS = frozenset({".", ";", ",", "and", "then"})
 
 
 @dataclass(frozen=True)
@@ -17,39 +24,65 @@ class LearnedPlaces:
     model: Placer
     nameless: Placer
     """For sentences that name no block."""
+    taught: frozenset[str] = frozenset()
+    """Names that the model was tuned to take for places, and not for blocks."""
 
-    def place(self, parts: Parts, scene: Scene, flat: bool) -> Placement:
+    def place(
+        self, parts: Parts, scene: Scene, flat: bool, source: Block | None = None
+    ) -> Placement:
         if not scene.blocks:
             raise Refusal(Status.NOT_FOUND, "No blocks are seen; check the camera and block_size.")
         names_one = any(isinstance(part, Block) for part in parts)
-        return (self.model if names_one else self.nameless).place(parts, scene, flat)
+        return (self.model if names_one else self.nameless).place(parts, scene, flat, source)
+
+    def names_in(self, terms: Sequence[Term]) -> list[Term]:
+        """Those of blocks."""
+        return [t for t in terms if t.symbol == NAME and " ".join(t.words) not in self.taught]
 
 
-def parts_of(steps: Sequence[Step], blocks: Mapping[Description, Block | None]) -> Parts:
-    """The words, with each description in `blocks` replaced by its block."""
-    parts: dict[int, str | Block | None] = {
-        step.start + offset: word for step in steps for offset, word in enumerate(step.words)
-    }
-    for description, block in blocks.items():
-        # The networks know "the <block> cube", and none of the words that tell like blocks apart.
-        places: Sequence[int] = description.name_places
-        if not description.is_only_a_name:
-            places = range(min(description.places), description.last_place + 1)
-        for place in places:
+def parts_of(words: Sequence[str], span: range, blocks: Mapping[range, Block | None]) -> Parts:
+    """The words in `span`, with each name's replaced by its block."""
+    parts: dict[int, str | Block | None] = {place: words[place] for place in span}
+    for name, block in blocks.items():
+        for place in name:
             parts.pop(place, None)
-        parts[places[0]] = block
+        parts[name[0]] = block
     return [parts[place] for place in sorted(parts)]
 
 
-def with_places(step: Step, places: Collection[str]) -> Step:
-    """A name of a taught place describes no block, and leaves the step to the network."""
-    kept = tuple(one for one in step.descriptions if " ".join(one.name) not in places)
-    if kept == step.descriptions:
-        return step
-    return replace(step, descriptions=kept, relation=Relation.DESCRIBED)
+def linked_parts(parse: Parse, span: range, sets: Sequence[Term], referents: Referents) -> Parts:
+    """A name is the block of its own description, and any further mention of it that block too."""
+    own = {name.span: (name, referents.blocks(one)[-1]) for one in sets for name in one.all(NAME)}
+    blocks = {n.span: b for n in parse.names for name, b in own.values() if n == name}
+    blocks |= {place: block for place, (_, block) in own.items()}
+    return parts_of(parse.words, span, {k: block for k, block in blocks.items() if k[0] in span})
 
 
-def is_linked(description: Description) -> bool:
-    """Whether a network needs to be told which block this is. It finds towers by itself."""
-    is_tower = Meaning.TOWER in description.meanings
-    return not is_tower and bool(description.name or Meaning.IT in description.meanings)
+def clause_of(step: Term, program: Term, words: Sequence[str]) -> range | None:
+    """A step's words: out to the joints that part its names from those of the other steps."""
+    own = [place for one in step.walk() for place in one.span]
+    others = {p for other in program.parts if other is not step for t in other.walk() for p in t.span}
+    if not program.parts[1:]:
+        return range(len(words))
+    if not own or others.intersection(range(min(own), max(own))):
+        return None
+    before = max((place for place in others if place < min(own)), default=None)
+    after = min((place for place in others if place > max(own)), default=None)
+
+    def joints(start: int, end: int) -> list[int]:
+        return [place for place in range(start + 1, end) if words[place] in _JOINTS]
+
+    start = 0 if before is None else max(joints(before, min(own)), default=before) + 1
+    return range(start, len(words) if after is None else min(joints(max(own), after), default=after))
+
+
+def guessed_parts(selector: ObjectSelector, scene: Scene, words: Sequence[str], names: Sequence[Term]) -> Parts:
+    """For benchmarks, which want every sentence answered: each name is its likeliest block."""
+    blocks = {name.span: selector.guess(name.words, scene.blocks) for name in names}
+    # Among nameless blocks, a number is far more often a count than an id.
+    is_meant = any(
+        block.label != NAMELESS or _AN_ID.fullmatch(" ".join(words[span.start - 1 : span.stop]))
+        for span, block in blocks.items()
+        if block
+    )
+    return parts_of(words, range(len(words)), blocks if is_meant else {})

@@ -1,4 +1,4 @@
-"""Turns a step that moves several blocks, such as a tower from a list, into single moves."""
+"""Shapes that are given no place. Planning chooses their sites."""
 
 from __future__ import annotations
 
@@ -6,44 +6,95 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from ros_blocks.grounding.geometric import Request
-from ros_blocks.language.labels import SIDES, Action, Relation
-from ros_blocks.language.program import Step
+from ros_blocks.grounding.draft import Draft
+from ros_blocks.grounding.material import Material
+from ros_blocks.grounding.piles import way_of, xy
+from ros_blocks.grounding.shapes import Cell, cells_of, size_in, yaw_of
+from ros_blocks.grounding.sites import amount_in
+from ros_blocks.language.terms import Term
+from ros_blocks.world.arrangements import kinds_of
+from ros_blocks.world.failure import Cause
+from ros_blocks.world.goal import Condition, Goal, Slot, Structure
+from ros_blocks.world.places import Beside, On
 from ros_blocks.world.plan import Refusal, Status
 from ros_blocks.world.scene import Block
-
-STRUCTURES = (Action.TOWER, Action.ROW, Action.PYRAMID)
-_PYRAMID_BASES = {3: 2, 6: 3, 10: 4}
+from ros_blocks.world.support import SupportGraph
 
 
-def structure_requests(
-    step: Step, base: Sequence[Block], listed: Sequence[Block], summit: Sequence[Block]
-) -> list[Request]:
-    """The first block stays where it is. Each request's anchors are as they stand now."""
-    downwards = step.relation is Relation.TOP_DOWN
-    middle = [block for block in listed if block not in (*base, *summit)]
-    blocks = [*base, *(middle[::-1] if downwards else middle), *summit]
-    if len(set(blocks)) < len(blocks):
-        raise Refusal(Status.INFEASIBLE, "One block cannot be in two places. List each one once.")
-    if len(blocks) < 2:
-        raise Refusal(Status.NOT_UNDERSTOOD, 'List the blocks, as in "Stack red, green and blue."')
+def free_standing(step: Term, shape: str, material: Material, draft: Draft) -> Goal:
+    if step.has("per_colour", "per_size"):
+        kinds = kinds_of(material.at_hand, "colour" if step.has("per_colour") else "size")
+        each = (_structure(step, cells_of(shape, step, len(kind), None), kind) for kind in kinds)
+        return Goal(structures=tuple(each))
+    times, count, goal = size_in(step, "times") or 1, material.count, Goal()
+    if material.is_definite and count:
+        if count % times:
+            raise Refusal(Status.INFEASIBLE, f"{count} blocks do not make {times} alike.")
+        count //= times
+    from_spares = any(block in draft.spares for block in material.at_hand)
+    cells = cells_of(shape, step, count, None if from_spares else len(material.at_hand) // times)
+    if len(cells) < 2 and shape != "group":
+        raise Refusal.because(Cause.TOO_FEW, "blocks", figures=(2, len(cells)))
+    for _ in range(times):
+        if material.is_ordered or from_spares or times > 1:
+            blocks = material.take(len(cells))
+            goal &= _from_the_first(step, shape, blocks, material, draft) or Goal(
+                structures=(_structure(step, cells, blocks, material.is_ordered),)
+            )
+        else:
+            goal &= Goal(structures=(_structure(step, cells, _pool(material, len(cells), draft)),))
+    return goal
 
-    def request(relation: Relation, moved: Block, *anchors: Block) -> Request:
-        return Request(replace(step, relation=relation), moved, anchors)
 
-    if step.action is Action.PYRAMID:
-        if len(blocks) not in _PYRAMID_BASES:
-            raise Refusal(Status.INFEASIBLE, "A pyramid takes 3, 6 or 10 blocks. List that many.")
-        width = _PYRAMID_BASES[len(blocks)]
-        level, rest = blocks[:width], blocks[width:]
-        requests = [request(Relation.RIGHT, b, a) for a, b in pairwise(level)]
-        while rest:
-            above, rest = rest[: len(level) - 1], rest[len(level) - 1 :]
-            requests += [
-                request(Relation.ACROSS, b, *level[k : k + 2]) for k, b in enumerate(above)
-            ]
-            level = above
-        return requests
-    relation = step.relation if step.relation in SIDES else Relation.RIGHT
-    relation = Relation.ON if step.action is Action.TOWER else relation
-    return [request(relation, b, a) for a, b in pairwise(blocks)]
+def _pool(material: Material, needed: int, draft: Draft) -> list[Block]:
+    """What has been built is left standing, if there are enough blocks without it."""
+    (lot,) = material.lots
+    loose = list(filter(SupportGraph(draft.blocks).is_alone, lot.blocks))
+    if len(lot.blocks) < needed:
+        material.take(needed)
+    return loose if len(loose) >= needed else lot.blocks
+
+
+def _structure(
+    step: Term, cells: Sequence[Cell], blocks: Sequence[Block], in_order: bool = False
+) -> Structure:
+    ids, going, gap = [block.id for block in blocks], step.one("going"), step.one("gap")
+    slots = (
+        Slot((place.real, place.imag, level), ids[k] if in_order else None)
+        for k, (place, level) in enumerate(cells)
+    )
+    is_a_column, yaw = len({place for place, _ in cells}) == 1, None
+    if not is_a_column and (in_order or going or step.one("shape") not in (Term("row"), Term("group"))):
+        yaw = yaw_of(way_of(way.symbol for way in going.parts) or -1j) if going else 0.0
+    return Structure(tuple(slots), tuple(ids), None, yaw, gap and amount_in(gap, blocks[0].size))
+
+
+def _from_the_first(
+    step: Term, shape: str, blocks: Sequence[Block], material: Material, draft: Draft
+) -> Goal | None:
+    """A list of loose blocks is built from the first, which stays where it is if there is room."""
+    supports, going, gap = SupportGraph(draft.blocks), step.one("going"), step.one("gap")
+    is_a_list = all(lot.is_definite and lot.count == 1 for lot in material.lots)
+    if not is_a_list or not all(map(supports.is_alone, blocks)):
+        return None
+    if shape == "tower":
+        return Goal(tuple(Condition(b.id, On((a.id,)), commanded=True) for a, b in pairwise(blocks)))
+    width = len(blocks) if shape == "row" else {3: 2, 6: 3, 10: 4}.get(len(blocks), 0)
+    way = (way_of(way.symbol for way in going.parts) if going else 0) or -1j
+    level, rest = list(blocks[:width]), list(blocks[width:])
+    space = amount_in(gap, blocks[0].size) if gap else 0.0
+    others = Draft(replace(draft.scene, blocks=tuple(b for b in draft.blocks if b not in blocks)))
+    places = [xy(blocks[0]) + way * k * (1.05 * b.size + space) for k, b in enumerate(level)]
+    if shape not in ("row", "pyramid") or not all(others.is_free(p, level[0].size) for p in places[1:]):
+        return None
+    side = int(way.real), int(way.imag)
+    conditions = [
+        Condition(b.id, Beside((a.id,), (side,), (space, space)), exact=bool(gap), commanded=True)
+        for a, b in pairwise(level)
+    ]
+    while rest:
+        above, rest = rest[: len(level) - 1], rest[len(level) - 1 :]
+        pairs = zip(above, pairwise(level), strict=True)
+        conditions += [Condition(top.id, On((a.id, b.id)), commanded=True) for top, (a, b) in pairs]
+        level = above
+    return Goal(tuple(conditions))

@@ -99,6 +99,23 @@ def find_quantities(words: Sequence[str]) -> list[Quantity]:
     return found
 
 
+def find_numbers(words: Sequence[str]) -> list[Quantity]:
+    """The quantities, and every other number and ordinal as a count."""
+    padded = (*words, *[""] * 8)
+    found: list[Quantity] = []
+    start = 0
+    while start < len(words):
+        quantity = _quantity_at(padded, start)
+        if not quantity and words[start] in _ORDINALS:
+            quantity = Quantity(_ORDINALS.index(words[start]) + 1, Unit.BLOCKS, start, start + 1)
+        if not quantity and (number := _number(padded, start)):
+            quantity = Quantity(number[0], Unit.BLOCKS, start, number[1])
+        if quantity:
+            found.append(quantity)
+        start = quantity.end if quantity else start + 1
+    return found
+
+
 def number_of(word: str) -> int | None:
     """3 for "3", "three" or "third"."""
     if word in _ORDINALS:

@@ -257,7 +257,7 @@ class PlannerNode(ManagedNode):
             goal = self._goals[job] = _ActionGoal(handle, Future(executor=self.executor))
             self._feed_back(goal)
             plan = await goal.outcome
-        if plan.ok:
+        if plan.is_met:
             handle.succeed()
         elif handle.is_cancel_requested:
             handle.canceled()

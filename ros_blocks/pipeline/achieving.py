@@ -10,6 +10,8 @@ from ros_blocks.grounding.context import Context
 from ros_blocks.io.files import parse_json
 from ros_blocks.io.requests import GoalText
 from ros_blocks.io.settings import Settings
+from ros_blocks.language.english import listed
+from ros_blocks.language.parser import Reading
 from ros_blocks.pipeline.describing import describe_moves
 from ros_blocks.planning.builder import PlanBuilder
 from ros_blocks.world.errors import InputError
@@ -34,6 +36,10 @@ class Decision:
     """By which execution plans again."""
     offer: Sequence[Block] = ()
     """What a "yes" would allow to be moved out of the way."""
+    reading: Reading | None = None
+    reads_back: bool = False
+    """The Plan asks whether `reading` is what was meant."""
+    goes_home: bool = False
 
 
 Build = Callable[[PlanBuilder], tuple[Goal, Context]]
@@ -53,10 +59,14 @@ def decide_goal(
             raise Refusal(Status.NO_SCENE, NO_SCENE)
         goal = given if isinstance(given, Goal) else _parsed(given, builder.scene)
         builder.achieve(goal, context.allowed)
-        recent = tuple(move.block for move in builder.moves[-1:])
-        return goal, Context((*context.moves, *builder.moves), recent)
+        return goal, context.after(builder.moves, [move.block for move in builder.moves[-1:]])
 
     return decide(context, scene, given if isinstance(given, str) else "", build, settings)
+
+
+def refusing(context: Context, scene: Scene | None, instruction: str, why: Refusal) -> Decision:
+    table = scene or Scene(frame_id="")
+    return Decision(Plan(why.status, "", instruction, (), table.frame_id, table.table).refused(why), context)
 
 
 def decide(
@@ -73,7 +83,9 @@ def decide(
         except Refusal as refusal:
             question = refusal if isinstance(refusal, Ambiguity) else None
             refused = replace(plan.refused(refusal), selected=builder.selected)
-            return Decision(refused, context, (), question), builder
+            # What an answer was about is what "it" then means.
+            after = context.after((), refusal.about) if refusal.about else context
+            return Decision(refused, after, (), question), builder
         message, moves = describe_moves(table, builder.moves) or _SATISFIED, tuple(builder.moves)
         accepted = replace(plan, message=message, moves=moves, selected=builder.selected)
         return Decision(accepted, after, builder.targets, goal=goal), builder
@@ -91,8 +103,7 @@ def decide(
 
 
 def _with_offer(decision: Decision, blocks: Sequence[Block]) -> Decision:
-    *firsts, last = (block.name for block in blocks)
-    names = f"{', '.join(firsts)} and {last}" if firsts else last
+    names = listed([block.name for block in blocks])
     message = f'{decision.plan.message} Or say "yes" to have {names} moved out of the way.'
     return replace(decision, plan=replace(decision.plan, message=message), offer=blocks)
 

@@ -1,4 +1,4 @@
-"""One speaker's instructions in turn: "it" and "there" from the last move, and short replies."""
+"""One speaker's instructions in turn: "it" and "undo" from the last orders, and short replies."""
 
 from __future__ import annotations
 
@@ -7,27 +7,28 @@ from dataclasses import dataclass, replace
 
 from ros_blocks.grounding.asking import Ambiguity
 from ros_blocks.grounding.context import Context
+from ros_blocks.grounding.referents import is_indefinite
 from ros_blocks.grounding.resolver import Resolver
 from ros_blocks.io.requests import GoalText
-from ros_blocks.language.labels import Action, Meaning, Role
 from ros_blocks.language.orders import says_stop
-from ros_blocks.language.program import Program, Step
+from ros_blocks.language.parser import Parse
 from ros_blocks.language.stopping import bare_answer
+from ros_blocks.language.terms import Term
 from ros_blocks.pipeline.achieving import Decision
 from ros_blocks.pipeline.planner import Planner
 from ros_blocks.world.plan import Plan, Refusal, Status
 from ros_blocks.world.scene import Scene
 from ros_blocks.world.stand_ins import everything_in
 
-_MOVES_REMEMBERED = 50
+_MOVES_REMEMBERED, _ORDERS_REMEMBERED = 50, 500
 
 
 @dataclass(frozen=True)
 class _Waiting:
-    """An order that lacks only the answer to its question."""
+    """An order that lacks only the answer to its question. `parse` has just the reading asked of."""
 
     instruction: str
-    program: Program
+    parse: Parse | None
     context: Context
     decision: Decision
     asked_at: float
@@ -49,48 +50,59 @@ class Conversation:
         self, scene: Scene | None, instruction: str, now: float, remember: bool = True
     ) -> Decision:
         """Without `remember`, later instructions are read as if this one had not been given."""
-        context, order = self._context_on(scene), instruction
-        program: Program = ()
+        context, order, parse = self._context_on(scene), instruction, self._read(scene, instruction)
         waiting, timeout = self._waiting, self._planner.settings.reply_timeout
         waiting = waiting if waiting and scene and 0 <= now - waiting.asked_at <= timeout else None
-        if waiting and waiting.decision.offer and (agrees := bare_answer(instruction)) is not None:
-            if not agrees:
+        reply = self._reply_in(instruction, parse)
+        if waiting and scene and reply:
+            asked = waiting.decision
+            if reply.symbol == "no":
                 self._waiting = None if remember else waiting
                 return Decision(Plan(Status.CANCELLED, "Nothing is moved.", instruction), context)
-            order, program = waiting.instruction, waiting.program
-            context = replace(waiting.context, allowed=tuple(b.id for b in waiting.decision.offer))
-        elif not isinstance(instruction, GoalText):
-            try:
-                program = self._planner.read(scene or Scene(), instruction)
-            except Refusal:
-                return self._planner.plan_after(context, scene, instruction)
-            question = waiting and waiting.decision.question
-            if waiting and question and scene and [s.action for s in program] == [Action.REPLY]:
-                answers = {**waiting.context.answers, **self._answer(program[0], question, scene)}
-                order, program = waiting.instruction, waiting.program
-                context = replace(waiting.context, answers=answers)
-        decision = self._planner.plan_after(context, scene, order, program)
+            if reply.symbol == "yes" and (asked.offer or asked.reads_back):
+                allowed = (*waiting.context.allowed, *(block.id for block in asked.offer))
+                context = replace(waiting.context, allowed=allowed, confirmed=True)
+                order, parse = waiting.instruction, waiting.parse
+            elif asked.question and asked.reading:
+                answer = self._answer(reply, asked.question, asked.reading.program, scene)
+                context = replace(waiting.context, answers={**waiting.context.answers, **answer})
+                order, parse = waiting.instruction, waiting.parse
+        decision = self._planner.plan_after(context, scene, order, parse)
         if remember:
-            asks = decision.question or decision.offer
-            self._keep(decision, _Waiting(order, program, context, decision, now) if asks else None)
+            if parse and decision.reading:
+                parse = replace(parse, readings=(decision.reading,))
+            asks = decision.question or decision.offer or decision.reads_back
+            self._keep(decision, _Waiting(order, parse, context, decision, now) if asks else None)
         return replace(decision, plan=replace(decision.plan, instruction=instruction))
 
     def says_stop(self, scene: Scene, instruction: str) -> bool:
-        if isinstance(instruction, GoalText):
-            return False
-        try:
-            return says_stop(self._planner.read(scene, instruction))
-        except Refusal:
-            return False
+        parse = self._read(scene, instruction)
+        return parse is not None and says_stop(parse)
 
     def forget_question(self) -> None:
         self._waiting = None
 
+    def _read(self, scene: Scene | None, instruction: str) -> Parse | None:
+        try:
+            is_a_goal = isinstance(instruction, GoalText)
+            return None if is_a_goal else self._planner.read(scene or Scene(), instruction)
+        except Refusal:
+            return None
+
+    def _reply_in(self, instruction: str, parse: Parse | None) -> Term | None:
+        if (agrees := bare_answer(instruction)) is not None:
+            return Term("yes" if agrees else "no")
+        for reading in parse.readings[:1] if parse else ():
+            if reading.chance >= self._planner.settings.min_confidence and not reading.left_out:
+                return None if reading.program.parts[1:] else reading.program.one("yes", "no", "reply")
+        return None
+
     def _keep(self, decision: Decision, waiting: _Waiting | None) -> None:
-        self._waiting = waiting
-        if decision.plan.ok:
-            moves = decision.context.moves[-_MOVES_REMEMBERED:]
-            self._context, self._last = Context(moves, decision.context.recent), decision.plan
+        self._waiting, after = waiting, decision.context
+        if decision.plan.is_met and not decision.goes_home:
+            moves, history = after.moves[-_MOVES_REMEMBERED:], after.history[-_ORDERS_REMEMBERED:]
+            self._context = Context(moves, after.recent, placed=after.placed, history=history)
+            self._last = decision.plan if decision.plan.ok else self._last
 
     def _context_on(self, scene: Scene | None) -> Context:
         """Remembered places are in the table frame, and mean nothing once that has moved."""
@@ -98,23 +110,25 @@ class Conversation:
             return self._context
         corners = [(0, 0, 0), (0.3, 0.3, 0)]
         drift = max(map(math.dist, scene.table.apply(corners), self._last.table.apply(corners)))
-        return self._context if drift < 0.005 else Context(recent=self._context.recent)
+        return self._context if drift < 0.005 else replace(self._context, moves=(), history=())
 
-    def _answer(self, reply: Step, question: Ambiguity, scene: Scene) -> dict[int, int]:
+    def _answer(self, reply: Term, question: Ambiguity, order: Term, scene: Scene) -> dict[int, int]:
         """Empty if the reply settles nothing, in which case the question is asked again."""
-        described = reply.described(Role.MOVED)
-        if len(described) != 1 or reply.confidence < self._planner.settings.min_confidence:
+        numbers = [k for k, one in enumerate(order.walk()) if one is question.description]
+        if not reply.parts or not numbers:
             return {}
-        (description,) = described
-        seen = {block.id: block for block in everything_in(scene)}
+        (description,), seen = reply.parts, {block.id: block for block in everything_in(scene)}
         candidates = [
             tuple(seen.get(block.id, block) for block in pile) for pile in question.candidates
         ]
-        if description.meanings - {Meaning.NOUN} == {Meaning.ORDINAL} and description.ordinal:
-            fitting = candidates[description.ordinal - 1 : description.ordinal]
+        if [part.symbol for part in description.parts] == ["nth"]:
+            place = int(description.parts[0].parts[0].value)
+            fitting = candidates[place - 1 : place]
         else:
-            fitting = Resolver(self._planner.selector, everything_in(scene)).fitting(
-                description, candidates
-            )
-        fitting = fitting[:1] if Meaning.ANY in description.meanings else fitting
-        return {question.place: fitting[0][-1].id} if len(fitting) == 1 else {}
+            resolver = Resolver(self._planner.selector, everything_in(scene), (), scene.extent())
+            try:
+                fitting = resolver.fitting(description, candidates)
+            except Refusal:
+                return {}
+        fitting = fitting[:1] if is_indefinite(description) else fitting
+        return {numbers[0]: fitting[0][-1].id} if len(fitting) == 1 else {}

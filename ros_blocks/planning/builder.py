@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from ros_blocks.motion.grasping import with_grasp
 from ros_blocks.motion.lifting import pick_of
-from ros_blocks.planning.feasibility import move_to
+from ros_blocks.planning.feasibility import check_pick, move_to
 from ros_blocks.planning.layout import Layout
 from ros_blocks.planning.limits import Limits, check_count
 from ros_blocks.planning.ordering import moves_in_order
@@ -21,7 +21,7 @@ from ros_blocks.world.places import AsPlanned, OnTable
 from ros_blocks.world.plan import Move, Refusal
 from ros_blocks.world.robot import Robot
 from ros_blocks.world.scene import Block, Scene
-from ros_blocks.world.stand_ins import box_of, everything_in, stand_in
+from ros_blocks.world.stand_ins import as_object, box_of, everything_in, stand_in
 from ros_blocks.world.support import SupportGraph
 from ros_blocks.world.target import Target
 from ros_blocks.world.visibility import are_hidden
@@ -66,10 +66,11 @@ class PlanBuilder:
 
     def achieve(
         self, goal: Goal, allowed: Collection[int] = (), misplaced: Collection[int] = ()
-    ) -> None:
+    ) -> list[int]:
         """Adds the moves that make `goal` hold, or raises Refusal.
 
-        `allowed` may be moved, and `misplaced` must be, beside what the Goal says.
+        `allowed` may be moved, and `misplaced` must be, beside what the Goal says. It returns the
+        ids of the blocks that fill its structures.
         """
         check_count(
             max(len({c.block for c in goal.conditions}), sum(len(s.slots) for s in goal.structures))
@@ -78,6 +79,7 @@ class PlanBuilder:
         anyone = (block.id for block in self.scene.blocks if self._make_way)
         movable = frozenset((*goal.named, *allowed, *anyone))
         limits = Limits(self._robot, movable, frozenset(misplaced), self._seconds)
+        given = len(goal.conditions)
         if goal.structures:
             goal, steps = self._at_the_best_site(goal, limits)
         else:
@@ -87,11 +89,18 @@ class PlanBuilder:
         self.made_way += [b for b in self.scene.blocks if b.id in moved and b.id not in named]
         for step in steps:
             self._record(step.target, step.move)
-        for thing in self.scene.objects:
-            if thing.id == goal.held:
-                self.selected = thing
-                self.moves.append(pick_of(thing, self.scene, self._robot, goal.confidence))
-                self.targets.append(Target(stand_in(thing)))
+        if goal.held is not None:
+            self._pick_up(goal.held, goal.confidence)
+        return [condition.block for condition in goal.conditions[: len(goal.conditions) - given]]
+
+    def _pick_up(self, one: int, confidence: float) -> None:
+        scene, block = self.scene, self.scene.block(one)
+        if block:
+            check_pick(scene, block)
+            scene = replace(scene, blocks=tuple(other for other in scene.blocks if other != block))
+        thing = self.selected = as_object(block) if block else next(o for o in scene.objects if o.id == one)
+        self.moves.append(pick_of(thing, scene, self._robot, confidence))
+        self.targets.append(Target(block or stand_in(thing)))
 
     def check_something_moves(self) -> None:
         if not self.moves:

@@ -7,10 +7,10 @@ import json
 import math
 import random
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 import safetensors
 import safetensors.torch
@@ -23,7 +23,14 @@ from ros_blocks.training.optimiser import Optimiser
 from ros_blocks.world.errors import InputError
 
 Item = TypeVar("Item")
+Drawn = TypeVar("Drawn", covariant=True)
 Trained = TypeVar("Trained", bound=nn.Module)
+
+
+class Batches(Protocol[Drawn]):
+    def __len__(self) -> int: ...
+
+    def __iter__(self) -> Iterator[Sequence[Drawn]]: ...
 
 
 @dataclass(frozen=True)
@@ -34,7 +41,7 @@ class Trainer(Generic[Trained, Item]):
     epochs: int
     learning_rate: float
     seed: int
-    batches: Callable[[random.Random], Sequence[Sequence[Item]]]
+    batches: Callable[[random.Random], Batches[Item]]
     loss: Callable[[Trained, Sequence[Item], float], Tensor]
     """Is also given the share of the run that is done."""
     score: Callable[[Trained], str]

@@ -22,13 +22,16 @@ class Recipe:
     members: int = declared(1, "Networks in the default model's ensemble.", (1, 16, ""))
     limit: int | None = declared(None, "Use only N examples, for a quick trial.", (1, 1e9, ""))
     warm_up: float | None = declared(
-        None, "For understanding: the share of the steps over which the rate rises.", (0.001, 1, "")
+        None, "For language: the share of the steps over which the rate rises.", (0.001, 1, "")
     )
     adapter_rank: int | None = declared(
-        None, "For understanding: 0 tunes the whole base, in place of adapters.", (0, 256, "")
+        None, "For language: 0 tunes the whole base, in place of adapters.", (0, 256, "")
     )
     alfred_only: bool | None = declared(
         None, "For understanding: an epoch is all of ALFRED's steps and nothing else, as in NS-IF."
+    )
+    layers: int | None = declared(
+        None, "For the parser: how many of the base's layers it uses; 0 for all.", (0, 64, "")
     )
 
     def __post_init__(self) -> None:

@@ -100,8 +100,8 @@ def ordering(blocks: Iterable[Block], key: Callable[[Block], Any], **site: Any) 
     return row(of=[block.id for block in sorted(blocks, key=key)], **site)
 
 
-def groups(blocks: Iterable[Block], by: str = "colour") -> Goal:
-    """A patch for each "colour" (that is, each label) or each "size", well away from the others."""
+def kinds_of(blocks: Iterable[Block], by: str) -> list[list[Block]]:
+    """Those of each "colour" (that is, each label) or each "size"."""
     kinds: list[list[Block]] = []
     alike = {
         "colour": lambda a, b: a.label == b.label,
@@ -110,8 +110,13 @@ def groups(blocks: Iterable[Block], by: str = "colour") -> Goal:
     for block in blocks:
         kind = next((kind for kind in kinds if alike(kind[0], block)), None)
         kind.append(block) if kind else kinds.append([block])
+    return sorted(kinds, key=len, reverse=True)
+
+
+def groups(blocks: Iterable[Block], by: str = "colour") -> Goal:
+    """A patch for each of `kinds_of`, well away from the others."""
     goal = Goal()
-    for kind in sorted(kinds, key=len, reverse=True):
+    for kind in kinds_of(blocks, by):
         width = math.ceil(math.sqrt(len(kind)))
         cells = ((k % width, k // width, 0) for k in range(len(kind)))
         goal &= _built(cells, None, {"among": [block.id for block in kind]})
@@ -135,6 +140,20 @@ def swap(scene: Scene, first: Block, second: Block) -> Goal:
                 Condition(moved.id, At(position=(x, y, moved.size / 2)), yaw=block.yaw)
             )
     return Goal(tuple(conditions))
+
+
+def reverse(blocks: Sequence[Block]) -> Goal:
+    """A tower the other way up, anywhere; or a row the other way round, where it is."""
+    if any(block.bottom > block.size / 2 for block in blocks):
+        return tower(of=[block.id for block in sorted(blocks, key=lambda block: -block.top)])
+    x, y = (max(b.position[k] for b in blocks) - min(b.position[k] for b in blocks) for k in (0, 1))
+    in_line = sorted(blocks, key=lambda block: block.position[y > x])
+    return Goal(
+        tuple(
+            Condition(one.id, At(position=(*other.position[:2], one.size / 2)), yaw=other.yaw)
+            for one, other in zip(in_line, reversed(in_line), strict=True)
+        )
+    )
 
 
 def take_apart(blocks: Iterable[Block]) -> Goal:

@@ -132,7 +132,7 @@ class Goal:
     tolerance: float = 0.0
     """In metres: a block this near its place is there, even if the place's own slack is less."""
     held: int | None = None
-    """The id of an everyday object that is to end in the gripper."""
+    """The id of a block or an everyday object that is to end in the gripper."""
     confidence: float = 1.0
     """The chance that this is what was meant."""
 

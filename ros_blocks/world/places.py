@@ -148,6 +148,20 @@ class OnTable(Area):
         return block.bottom < block.size / 4 and super().holds(block, scene)
 
 
+@dataclass(frozen=True, kw_only=True)
+class AtADistance(OnTable):
+    """On the table, with its centre so far from that of the nearest anchor."""
+
+    least: float = 0.0
+    most: float = math.inf
+
+    def allows(self, places: np.ndarray, block: Block, scene: Scene) -> np.ndarray:
+        anchors = np.array([b.position[:2] for b in scene.blocks if b.id in self.anchors])
+        distances = np.linalg.norm(places[:, None] - anchors, axis=2).min(1)
+        is_so_far = (self.least <= distances) & (distances <= self.most)
+        return is_so_far & super().allows(places, block, scene)
+
+
 @dataclass(frozen=True)
 class Apart(OnTable):
     """On the table, with no other block near it or on it."""

@@ -25,6 +25,7 @@ class Status(str, Enum):
     BUSY = "busy"
     FAILED = "failed"
     BAD_INPUT = "bad_input"
+    ANSWERED = "answered"
 
 
 class Refusal(Exception):
@@ -34,6 +35,7 @@ class Refusal(Exception):
         super().__init__(message)
         self.status = status
         self.failure: Failure | None = None
+        self.about: tuple[int, ...] = ()
 
     @classmethod
     def because(
@@ -109,15 +111,21 @@ class Plan:
     """The object that was to be picked up, even if it cannot be."""
     failure: Failure | None = None
     """Where the table or the arm is what stands in the way, the cause as a value."""
+    about: tuple[int, ...] = ()
+    """For `answered`: the ids of the blocks that the answer concerns."""
 
     @property
     def ok(self) -> bool:
         return self.status is Status.OK
 
+    @property
+    def is_met(self) -> bool:
+        """Whether the order is accepted, or the question answered."""
+        return self.status in (Status.OK, Status.ANSWERED)
+
     def refused(self, refusal: Refusal) -> Plan:
-        return replace(
-            self, status=refusal.status, message=str(refusal), moves=(), failure=refusal.failure
-        )
+        why = {"status": refusal.status, "failure": refusal.failure, "about": refusal.about}
+        return replace(self, message=str(refusal), moves=(), **why)  # type: ignore[arg-type]
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -130,4 +138,5 @@ class Plan:
             "moves": [move.to_json() for move in self.moves],
             **({"selected": self.selected.to_json()} if self.selected else {}),
             **({"failure": self.failure.to_json()} if self.failure else {}),
+            **({"about": list(self.about)} if self.status is Status.ANSWERED else {}),
         }

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from ros_blocks.world.footprint import Footprints, axes_of
@@ -19,6 +21,10 @@ def stand_in(thing: SceneObject, way: tuple[int, int] = (1, 1)) -> Block:
     return Block(thing.id, thing.label, size, (*thing.position[:2], size / 2))
 
 
+def as_object(block: Block) -> SceneObject:
+    return SceneObject(block.id, block.name, block.position, (block.size,) * 3, block.yaw)
+
+
 def everything_in(scene: Scene) -> tuple[Block, ...]:
     """What an instruction may name."""
     return *scene.blocks, *map(stand_in, scene.objects)
@@ -29,6 +35,8 @@ def is_still_there(thing: SceneObject, scene: Scene) -> bool:
     standing = [
         box for box in scene.obstacles if box.bottom < 0.02 and box.top > 0.5 * thing.top - 0.01
     ]
+    if (block := scene.block(thing.id)) and not block.inferred:
+        return math.dist(block.position, thing.position) < block.size / 2
     return bool(
         (Footprints.of(standing).gaps([thing.position], thing.size[:2], thing.yaw) < 0).any()
     )

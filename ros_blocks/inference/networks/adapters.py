@@ -17,7 +17,8 @@ class Adapted(nn.Module):
     def forward(self, values: Tensor) -> Tensor:
         # In place, since a pass over the outputs costs more than the adapter itself.
         rows = values.flatten(0, -2)
-        adapted = self.frozen(rows).addmm_(self.down(rows), self.up.weight.T)
+        lower = self.down(rows)
+        adapted = self.frozen(rows).addmm_(lower, self.up.weight.T.to(lower.dtype))
         return adapted.unflatten(0, values.shape[:-1])
 
 

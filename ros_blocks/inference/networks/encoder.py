@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from torch import Tensor, nn
@@ -12,11 +13,14 @@ from ros_blocks.world.errors import InputError
 
 
 class Base(nn.Module):
-    """Any transformers encoder, by hub name or folder, read a word at a time."""
+    """Any transformers encoder, by hub name or folder, read a word at a time.
 
-    def __init__(self, name: str) -> None:
+    With `layers`, only that many of its first ones are kept.
+    """
+
+    def __init__(self, name: str, layers: int = 0) -> None:
         super().__init__()
-        self.model, tokenizer = pretrained(name, "language_base", _load)
+        self.model, tokenizer = pretrained(name, "language_base", partial(_load, layers))
         self.width: int = self.model.config.hidden_size
         marked = tokenizer(["a"], is_split_into_words=True)
         ids, is_word = marked["input_ids"], [word is not None for word in marked.word_ids()]
@@ -59,9 +63,9 @@ class OnABase(nn.Module):
     """Whether a CPU runs the base in 8 bits. A passage's states then depend a little on the others
     in its batch, so this is for networks that read one at a time."""
 
-    def __init__(self, base: str, signature: float | None) -> None:
+    def __init__(self, base: str, signature: float | None, layers: int = 0) -> None:
         super().__init__()
-        self.base = Base(base)
+        self.base = Base(base, layers)
         self._frozen: set[str] = set()
         if signature is not None and abs(self.base.signature - signature) > 2e-6:
             raise InputError(
@@ -88,8 +92,9 @@ class OnABase(nn.Module):
         return super().load_state_dict(frozen | dict(state_dict), strict, assign)
 
 
-def _load(transformers: Any, source: str, options: dict[str, Any]) -> tuple[Any, Any]:
-    model = transformers.AutoModel.from_pretrained(source, use_safetensors=True, **options)
+def _load(layers: int, transformers: Any, source: str, options: dict[str, Any]) -> tuple[Any, Any]:
+    depth = {"num_hidden_layers": layers} if layers else {}
+    model = transformers.AutoModel.from_pretrained(source, use_safetensors=True, **depth, **options)
     tokenizer = transformers.AutoTokenizer.from_pretrained(source, add_prefix_space=True, **options)
     if len(tokenizer) < 20:
         raise OSError("its tokenizer files are missing")

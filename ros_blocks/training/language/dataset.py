@@ -1,91 +1,101 @@
-"""What semantic understanding trains on, and its loss."""
+"""What the parser trains on: words, the program that they say, and where its leaves stand."""
 
 from __future__ import annotations
 
+import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import torch
-from torch import Tensor
-from torch.nn.functional import cross_entropy
+import numpy as np
 
-from ros_blocks.inference.networks.understanding import Span, Understanding
-from ros_blocks.language.hints import hints_for
-from ros_blocks.language.labels import Action, Link, Meaning, Relation, Role, Use
+from ros_blocks.inference.tokens import Pieces, Vocabulary
+from ros_blocks.language.derivation import CLOSE, COPIED, IMPLIED, SYMBOLS, steps_of
+from ros_blocks.language.hints import HINTS, hints_for
+from ros_blocks.language.parser import Tag
+from ros_blocks.language.quantities import find_numbers
+from ros_blocks.language.signatures import NAME, NUMBER, PROGRAM, SET
+from ros_blocks.language.terms import SYMBOL_OF, Term
 
-_UNKNOWN = -1
+PADDING = -1
+_ROW_OF = {symbol: row for row, symbol in enumerate(SYMBOLS)}
+# No one word calls for these.
+_OF_NO_WORD = {CLOSE, *COPIED, *IMPLIED, PROGRAM, SET}
 
 
 @dataclass
 class Word:
-    """None is a label that is not known, and not learned."""
-
     text: str
-    link: Link | None = None
-    meaning: Meaning | None = None
-    role: Role | None = None
-    start: bool | None = None
-    use: Use | None = None
-
-
-@dataclass
-class StepLabels:
-    action: Action
-    relations: tuple[Relation, ...] = ()
-    """It is one of these. Empty: not known."""
-    arguments: tuple[int, int, int] = (_UNKNOWN,) * 3
-    """ALFRED's: of this step, the one before and the one after."""
+    name: tuple[str, ...] = ()
+    """What the program calls the name that this is part of."""
+    starts: bool = False
 
 
 @dataclass(frozen=True)
 class Sample:
-    words: Sequence[Word]
-    steps: Sequence[StepLabels]
-    labels: Sequence[str] = ()
+    words: tuple[str, ...]
+    labels: Sequence[str]
     """The names of the blocks in view."""
-
-    @property
-    def texts(self) -> list[str]:
-        return [word.text for word in self.words]
-
-    def spans(self, row: int) -> list[Span]:
-        starts = [place for place, word in enumerate(self.words) if word.link or place == 0]
-        return [(row, *ends) for ends in zip(starts, [*starts[1:], len(self.words)], strict=True)]
+    tags: list[Tag]
+    steps: list[tuple[int, int, list[int]]]
+    """The open symbol, the one to write, and the places of the words that it may copy."""
 
 
-def loss_of(network: Understanding, samples: Sequence[Sample]) -> Tensor:
-    passages = [sample.texts for sample in samples]
-    hints = [hints_for(sample.texts, sample.labels) for sample in samples]
-    states = network.encode(passages, hints)
+def sample_of(words: Sequence[Word], program: Term, labels: Sequence[str]) -> Sample | None:
+    """None if the words lack something that the program copies."""
+    texts, tags, steps = tuple(word.text for word in words), [Tag.NONE] * len(words), []
+    written = list(steps_of(program))
+    needed, met = Counter(str(one) for _, one in written), Counter[str]()
+    amounts = [one for one in find_numbers(texts) if not words[one.start].name]
+    for parent, one in written:
+        symbol, places = getattr(one, "symbol", one), []
+        if isinstance(one, Term) and symbol == NAME:
+            for place, word in enumerate(words):
+                if word.name == one.words:
+                    tags[place] = Tag.STARTS_A_NAME if word.starts else Tag.CONTINUES_A_NAME
+                    places += [place] * word.starts
+        elif isinstance(one, Term):
+            places = [
+                found.end - 1
+                for found in amounts
+                if SYMBOL_OF[found.unit] == symbol and _are_equal(found.value, one.value)
+                # "A" and "one" are seldom numbers, so no word is held to account for a 1.
+                if (symbol, one.value) != (NUMBER, 1)
+            ]
+            for place in places:
+                tags[place] = Tag.AMOUNT
+            symbol = str(one) if not places and str(one) in IMPLIED else symbol
+        if symbol in COPIED and not places:
+            return None
+        # As many mentions as uses are mostly in the same order.
+        places = [places[met[str(one)]]] if len(places) == needed[str(one)] else places
+        met[str(one)] += 1
+        steps.append((_ROW_OF[parent], _ROW_OF[symbol], places))
+    return Sample(texts, labels, tags, steps) if words else None
 
-    def wrong(logits: Tensor, answers: Sequence[int | None]) -> Tensor:
-        known = [_UNKNOWN if answer is None else int(answer) for answer in answers]
-        targets = torch.tensor(known, device=network.device)
-        return cross_entropy(logits, targets, ignore_index=_UNKNOWN, reduction="sum")
 
-    padding = [Word("")] * states.shape[1]
-    words = [word for sample in samples for word in [*sample.words, *padding][: len(padding)]]
-    tagging = sum(
-        wrong(logits.flatten(0, 1), [getattr(word, head) for word in words])
-        for head, logits in network.of_words(states).items()
-    )
-    steps = [step for sample in samples for step in sample.steps]
-    vectors = network.pooled(
-        states, [span for row, sample in enumerate(samples) for span in sample.spans(row)]
-    )
-    verdicts = network.of_steps(vectors)
-    allowed = torch.tensor(
-        [[not step.relations or one in step.relations for one in Relation] for step in steps],
-        device=network.device,
-    )
-    relation = -verdicts.relation.log_softmax(1).masked_fill(~allowed, -1e4).logsumexp(1).sum()
-    own, before, after = zip(*(step.arguments for step in steps), strict=True)
-    of_before, of_after = network.neighbours_head(vectors).chunk(2, 1)
-    total = (
-        0.5 * tagging
-        + relation
-        + wrong(verdicts.action, [step.action for step in steps])
-        + 0.7 * wrong(verdicts.argument, own)
-        + 0.15 * (wrong(of_before, before) + wrong(of_after, after))
-    )
-    return total / len(samples)
+def _are_equal(a: float, b: float) -> bool:
+    return math.isclose(a, b, rel_tol=1e-4) or (math.isnan(a) and math.isnan(b))
+
+
+def arrays_of(samples: Sequence[Sample], pieces: Pieces) -> list[np.ndarray]:
+    """The tags, the symbols called for, the decoder's inputs, its answers, and what it copies;
+    and then the encoder's inputs."""
+    passages, count = [sample.words for sample in samples], len(samples)
+    words, steps = max(map(len, passages)), max(len(sample.steps) for sample in samples)
+    hints, tags = np.zeros((count, words, HINTS), np.float32), np.full((count, words), PADDING)
+    called_for = np.zeros((count, len(SYMBOLS)), np.float32)
+    last, answers = np.zeros((count, steps, 2), np.int64), np.full((count, steps), PADDING)
+    copied = np.zeros((count, steps, words), bool)
+    for row, sample in enumerate(samples):
+        hints[row, : len(sample.words)] = hints_for(sample.words, sample.labels)
+        tags[row, : len(sample.words)] = sample.tags
+        parents, symbols, places = zip(*sample.steps, strict=True)
+        answers[row, : len(symbols)] = symbols
+        last[row, : len(symbols)] = list(zip((_ROW_OF[PROGRAM], *symbols), parents, strict=False))
+        called_for[row, [one for one in symbols if SYMBOLS[one] not in _OF_NO_WORD]] = 1
+        for step, some in enumerate(places):
+            if some:
+                copied[row, step, some] = True
+    spelt = *pieces.arrays(passages), *Vocabulary(()).arrays(passages)
+    return [tags, called_for, last, answers, copied, hints, *spelt]

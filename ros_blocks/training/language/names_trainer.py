@@ -96,9 +96,9 @@ def _groups(
     groups += [[*names * 2, (rng.choice(_SHADINGS), *names[0])] for names in things]
     taken = {name for group in groups for name in group}
     others = [name for _, likenesses in colours for name in likenesses]
-    others += [(draw("thing", rng),) for _ in range(2000)]
+    others += [(draw("thing", rng)[0],) for _ in range(2000)]
     others += [(word,) for word in rng.sample(vocabulary, min(_OTHER_WORDS, len(vocabulary)))]
-    others += [(draw("made_up", rng).replace("/", ""),) for _ in range(300)]
+    others += [(draw("made_up", rng)[0].replace("/", ""),) for _ in range(300)]
     for name in dict.fromkeys(others):
         if name not in taken:
             # A red mug is a mug, and is not the red block.

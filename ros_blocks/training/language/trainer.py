@@ -1,183 +1,147 @@
-"""Trains semantic understanding: first the encoder and its heads, then the context over steps."""
+"""Trains the parser, on generated messages, the Blocks corpus and IGLU."""
 
 from __future__ import annotations
 
+import os
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, pad
+from torch.utils.data import DataLoader, Dataset
 
-from ros_blocks.inference.networks.understanding import TaskContext, Understanding
-from ros_blocks.language.labels import Action, Meaning
-from ros_blocks.language.words import split_words
-from ros_blocks.training.alfred_data import Demonstration, read_demonstrations
+from ros_blocks.inference.networks.parser import ParserNetwork
+from ros_blocks.inference.networks.words import tensors
+from ros_blocks.inference.tokens import Pieces
+from ros_blocks.language.derivation import SYMBOLS
 from ros_blocks.training.cards import publish
 from ros_blocks.training.corpus import Corpus, Marked
-from ros_blocks.training.language.dataset import Sample, StepLabels, Word, loss_of
-from ros_blocks.training.language.generated import generated_sample
+from ros_blocks.training.language.dataset import PADDING, Sample, arrays_of
+from ros_blocks.training.language.generated import generated_sample, worded
+from ros_blocks.training.language.grammar import HELD_OUT, draw
 from ros_blocks.training.language.human import human_sample
-from ros_blocks.training.language.tasks import read_task, vectors_of
+from ros_blocks.training.language.iglu import Iglu
 from ros_blocks.training.loop import Trainer, batches_by_length, fit
 from ros_blocks.training.recipe import Run
 
-# An epoch's samples. Each epoch draws its own, so few are seen twice.
-_GENERATED, _FROM_BLOCKS, _FROM_ALFRED = 18_000, 3_500, 7_000
-# One of ALFRED's train demonstrations in this many is kept out, to choose on.
-_HELD_OUT = 25
-_CONTEXT_EPOCHS, _HIDDEN_STEPS = 12, 0.25
-_NEVER_DESCRIBING = frozenset(
-    "the and then to of on in from with up down pick take grab put place set move carry bring turn "
-    "go walk next inside into onto off , .".split()
-)
-Task = tuple[Tensor, Tensor, Tensor]
-"""The vectors of a goal and its steps, their own logits, and each step's action and argument."""
+# An epoch draws this many samples anew, in chunks that are each sorted into batches.
+_SAMPLES, _BATCHES_A_CHUNK = 25_000, 48
+_FROM_BLOCKS, _FROM_IGLU = 0.13, 0.12
+Batch = list[np.ndarray]
 
 
-def train_understanding(folder: Path, base: str, run: Run, device: str) -> str:
-    """Returns the scores on the held-out part of ALFRED's train split."""
-    recipe = run.recipe
-    everything = read_demonstrations(folder, "train")
-    arguments = sorted({argument for one in everything for _, argument in one.subtasks})
-    everything = random.Random(0).sample(everything, len(everything))[: recipe.limit]
-    held_out = everything[::_HELD_OUT]
-    train = [one for row, one in enumerate(everything) if row % _HELD_OUT] or held_out
-    corpus = (
-        None if recipe.alfred_only else Corpus.read(folder, ("v1", "v2", "blank"), recipe.limit)
-    )
-    steps = [sample for one in train for sample in _step_samples(one, arguments)]
-    random.Random(recipe.seed).shuffle(steps)
+@dataclass(frozen=True)
+class _Epoch(Dataset):
+    """A chunk has its own seed, so that the samples do not depend on which process draws them."""
 
-    def batches(rng: random.Random) -> list[list[Sample]]:
-        samples = _mixed(steps, corpus.train, recipe.limit, rng) if corpus else list(steps)
-        return batches_by_length(
-            samples, lambda one: network.base.pieces.length_of(one.texts), recipe.batch_size, rng
-        )
+    marked: Marked
+    iglu: Iglu
+    pieces: Pieces
+    batch_size: int
+    seeds: Sequence[float]
 
+    def __len__(self) -> int:
+        return len(self.seeds) * _BATCHES_A_CHUNK
+
+    def __getitem__(self, chunk: int) -> list[Batch]:
+        rng, size = random.Random(self.seeds[chunk]), self.batch_size
+        samples = [self._sample(rng) for _ in range(size * _BATCHES_A_CHUNK)]
+        batches = batches_by_length(samples, self._cost, size, rng)
+        return [arrays_of(batch, self.pieces) for batch in batches]
+
+    def __iter__(self) -> Iterator[Batch]:
+        # One core cannot draw samples as fast as a GPU takes them.
+        workers = min(len(os.sched_getaffinity(0)) // 2, 7) * torch.cuda.is_available()
+        chunks = range(len(self.seeds))
+        for chunk in DataLoader(self, None, sampler=chunks, num_workers=workers):
+            yield from chunk
+
+    def _cost(self, sample: Sample) -> int:
+        return self.pieces.length_of(sample.words) + len(sample.steps) // 4
+
+    def _sample(self, rng: random.Random) -> Sample:
+        chance, sample = rng.random(), None
+        if chance < _FROM_BLOCKS:
+            sample = human_sample(*rng.choice(self.marked), rng)
+        elif chance < _FROM_BLOCKS + _FROM_IGLU:
+            sample = worded(*self.iglu.draw(rng), rng)
+        return sample or generated_sample(rng)
+
+
+def train_parser(folder: Path, base: str, run: Run, device: str) -> str:
+    """Returns its scores on held-out sentences."""
+    recipe, rng = run.recipe, random.Random(0)
+    corpus, iglu = Corpus.read(folder, ("v1", "v2", "blank"), recipe.limit), Iglu.read(folder)
     torch.manual_seed(recipe.seed)
-    network = Understanding(base, arguments, recipe.adapter_rank or 0).to(device)
-    signature = network.base.signature if recipe.adapter_rank else None
-    trainer: Trainer[Understanding, Sample] = Trainer(
-        "understanding, epoch",
+    shape = {"symbols": SYMBOLS, "rank": recipe.adapter_rank or 0, "layers": recipe.layers or 0}
+    network = ParserNetwork(base, **shape).to(device)  # type: ignore[arg-type]
+    # On a CPU, the fused kernel's gradient takes a fifth of the time.
+    network.base.model.set_attn_implementation("eager")
+    in_bfloat16 = device == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    pieces, chunk = network.base.pieces, recipe.batch_size * _BATCHES_A_CHUNK
+    dev = {
+        "held-out sentences": [worded(*draw(HELD_OUT, rng), rng) for _ in range(600)],
+        "Blocks v2 dev": [human_sample(*pair, rng) for pair in corpus.dev["v2"][::3]],
+    }
+
+    def epoch(rng: random.Random) -> _Epoch:
+        seeds = [rng.random() for _ in range(max((recipe.limit or _SAMPLES) // chunk, 1))]
+        return _Epoch(corpus.train, iglu, pieces, recipe.batch_size, seeds)
+
+    def loss(trained: ParserNetwork, batch: Sequence[np.ndarray], _done: float) -> Tensor:
+        with torch.autocast(device, torch.bfloat16, in_bfloat16):
+            return loss_of(trained, batch)[0]
+
+    def score(trained: ParserNetwork) -> str:
+        shares = {name: _exact(trained, some[: recipe.limit]) for name, some in dev.items()}
+        return "whole program right: " + ", ".join(f"{k} {v:.1%}" for k, v in shares.items())
+
+    trainer: Trainer[ParserNetwork, np.ndarray] = Trainer(
+        "parser, epoch",
         recipe.epochs,
         recipe.learning_rate,
         recipe.seed,
-        batches,
-        lambda trained, batch, _: loss_of(trained, batch),
-        lambda trained: _score(trained, held_out[:60], context=False),
-        run.fingerprint(recipe.seed, base, len(steps), arguments),
+        epoch,
+        loss,
+        score,
+        run.fingerprint(recipe.seed, base, len(corpus.train), SYMBOLS),
         plain_adam=not recipe.adapter_rank,
         warm_up=recipe.warm_up or 0.02,
     )
-    network = fit(network, trainer, run.checkpoint("understanding"))
-    _fit_context(network, train, held_out, run, trainer.fingerprint)
-    scores = "; ".join(_score(network, held_out, context) for context in (False, True))
-    data = f"ALFRED train ({len(steps):,} steps)"
-    data += f", {corpus} and generated sentences" if corpus else ""
-    shape = {"base": base, "arguments": arguments, "rank": recipe.adapter_rank or 0}
-    publish(run, network, shape | {"signature": signature}, f"{data}, on {base}", scores)
+    network = fit(network, trainer, run.checkpoint("parser"))
+    data = f"{corpus}, IGLU train ({len(iglu.orders):,} orders) and generated sentences, on {base}"
+    signature, scores = network.base.signature if recipe.adapter_rank else None, score(network)
+    publish(run, network, {"base": base, **shape, "signature": signature}, data, scores)
     return scores
 
 
-def _step_samples(demonstration: Demonstration, arguments: list[str]) -> list[Sample]:
-    rows = [-1, *(arguments.index(argument) for _, argument in demonstration.subtasks), -1]
-    return [
-        Sample(
-            list(map(_word_of_a_step, split_words(text) or (".",))),
-            [StepLabels(action, arguments=(rows[step + 1], rows[step], rows[step + 2]))],
-        )
-        for wording in demonstration.wordings
-        for step, (text, (action, _)) in enumerate(
-            zip(wording[1:], demonstration.subtasks, strict=True)
-        )
-    ]
-
-
-def _word_of_a_step(word: str) -> Word:
-    """With no labels at all, a sentence that sounds like ALFRED's would be marked at random."""
-    return Word(word, meaning=Meaning.NONE if word in _NEVER_DESCRIBING else None)
-
-
-def _mixed(
-    steps: Sequence[Sample], marked: Marked, limit: int | None, rng: random.Random
-) -> list[Sample]:
-    human = [
-        human_sample(*pair, rng) for pair in rng.sample(marked, min(_FROM_BLOCKS, len(marked)))
-    ]
-    return [
-        *(generated_sample(rng) for _ in range(min(_GENERATED, limit or _GENERATED))),
-        *(sample for sample in human if sample),
-        *rng.sample(steps, min(_FROM_ALFRED, len(steps))),
-    ]
-
-
-def _tasks(network: Understanding, demonstrations: Sequence[Demonstration]) -> list[Task]:
-    vectors = vectors_of(
-        network, (text for one in demonstrations for wording in one.wordings for text in wording)
+def loss_of(network: ParserNetwork, batch: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
+    """The loss, and for each sample whether every step's best choice is right."""
+    tags, called_for, last, answers, may_copy, *inputs = tensors(batch, network.base.model.device)
+    tagged, evoked, *memory = network.encode(*inputs)
+    copied = may_copy / may_copy.sum(2, keepdim=True).clamp(min=1)
+    symbols, words, _ = network.decode(last, pad(copied, (0, 0, 1, -1)), *memory)
+    copies = may_copy.any(2)
+    copying = words.float().log_softmax(2).masked_fill(~may_copy, -1e4).logsumexp(2) * copies
+    # Nothing says which word calls for a symbol, so the surest one answers for them all.
+    evoked = evoked.float().masked_fill(tags[..., None] == PADDING, -1e4).logsumexp(1)
+    total = (
+        cross_entropy(symbols.mT, answers, ignore_index=PADDING, reduction="sum")
+        - copying.sum()
+        + 0.5 * cross_entropy(tagged.mT, tags, ignore_index=PADDING, reduction="sum")
+        + 0.3 * binary_cross_entropy_with_logits(evoked, called_for, reduction="sum")
     )
-    tasks = []
-    for one in demonstrations:
-        answers = [(action, network.arguments.index(argument)) for action, argument in one.subtasks]
-        for wording in one.wordings:
-            task = torch.stack([vectors[text] for text in wording])
-            tasks.append(
-                (task, network.alone(task).detach(), torch.tensor(answers, device=task.device))
-            )
-    return tasks
+    is_right = (symbols.argmax(2) == answers) & ((copying > -0.7) | ~copies)
+    return total / len(tags), (is_right | (answers == PADDING)).all(1)
 
 
-def _fit_context(
-    network: Understanding,
-    train: Sequence[Demonstration],
-    held_out: Sequence[Demonstration],
-    run: Run,
-    fingerprint: str,
-) -> None:
-    """The encoder is fixed by now, so each sentence is encoded once for all of the epochs."""
-    tasks, dev = _tasks(network, train), _tasks(network, held_out)
-
-    counts = torch.cat([answers[:, 0] for _, _, answers in tasks]).bincount(minlength=len(Action))
-    # Each action is scored by itself, so a rare one must count for more than its share.
-    rarity = (counts.float().mean() / counts.clamp(min=1)).sqrt()
-
-    def loss(context: TaskContext, batch: Sequence[Task], _done: float = 0) -> Tensor:
-        vectors, logits, answers = zip(*batch, strict=True)
-        if context.training:
-            # Crowd workers' steps are often out of line, and must then be told from the others.
-            kept = [torch.rand_like(some[:, :1]) > _HIDDEN_STEPS for some in vectors]
-            vectors, logits = (tuple(map(torch.mul, part, kept)) for part in (vectors, logits))
-        wanted = torch.nn.utils.rnn.pad_sequence(list(answers), True, -1).flatten(0, 1)
-        actions, arguments = (part.flatten(0, 1) for part in context(vectors, logits))
-        weights = rarity[wanted[:, 0]].sqrt() * (wanted[:, 0] >= 0)
-        of_arguments = cross_entropy(
-            arguments, wanted[:, 1], ignore_index=-1, label_smoothing=0.03, reduction="none"
-        )
-        of_actions = cross_entropy(actions, wanted[:, 0], rarity, ignore_index=-1)
-        return of_actions + of_arguments @ weights / weights.sum()
-
-    trainer: Trainer[TaskContext, Task] = Trainer(
-        "context, epoch",
-        _CONTEXT_EPOCHS,
-        2e-3,
-        run.recipe.seed,
-        lambda rng: batches_by_length(list(tasks), lambda task: len(task[0]), 64, rng),
-        loss,
-        lambda context: f"held-out loss {loss(context, dev):.3f}",
-        fingerprint,
-    )
-    network.context = fit(network.context.requires_grad_(), trainer, run.checkpoint("context"))
-
-
-def _score(network: Understanding, held_out: Sequence[Demonstration], context: bool) -> str:
-    right = torch.cat(
-        [
-            torch.stack([part.argmax(1) for part in read_task(network, list(task), context)], 1)
-            == answers
-            for task, _, answers in _tasks(network, held_out)
-        ]
-    )
-    action, argument = right.float().mean(0).tolist()
-    how = "with context" if context else "from the step alone"
-    return f"held-out ALFRED {how}: action {action:.1%}, argument {argument:.1%}"
+@torch.no_grad()
+def _exact(network: ParserNetwork, samples: Sequence[Sample | None]) -> float:
+    some = [sample for sample in samples if sample]
+    batches = batches_by_length(some, lambda one: len(one.words), 64, random.Random(0))
+    right = [loss_of(network, arrays_of(batch, network.base.pieces))[1].sum() for batch in batches]
+    return float(sum(right)) / max(len(some), 1)

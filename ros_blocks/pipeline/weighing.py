@@ -1,0 +1,107 @@
+"""Weighs a message's best few readings against the table, and then acts, asks or refuses."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ros_blocks.language.english import in_english
+from ros_blocks.language.orders import UNCLEAR
+from ros_blocks.language.parser import Reading
+from ros_blocks.pipeline.achieving import Decision
+from ros_blocks.world.plan import Move, Plan, Refusal, Status
+from ros_blocks.world.pose import cube_yaw
+from ros_blocks.world.scene import Scene
+
+# All chosen on dev data. People seldom ask for what is not there, so such a reading loses weight.
+# So does one that leaves a word out, and so do those that were too unlikely to be tried.
+_IF_REFUSED, _IF_INCOMPLETE, _IF_UNTRIED = 0.3, 0.1, 0.5
+# The parser is surer than it is right, so its share is raised to this power.
+_SHARPNESS = 2.0
+_WORTH_ASKING = 0.12
+# In block lengths: two readings this close are the same.
+_SAME_PLACE = 0.4
+
+
+@dataclass(frozen=True)
+class Trial:
+    reading: Reading
+    decision: Decision
+    fit: float = 1.0
+    """Below 1 where grounding had to guess."""
+    is_of_the_table: bool = True
+    """False where the reading is no order, and so would be refused on any table."""
+
+    @property
+    def weight(self) -> float:
+        is_refused = self.is_of_the_table and not self.decision.plan.is_met
+        weight = self.reading.chance * (_IF_REFUSED if is_refused else 1)
+        return weight * (_IF_INCOMPLETE if self.reading.left_out and self.is_of_the_table else 1)
+
+
+def weighed(trials: Sequence[Trial], scene: Scene, least: float, refused: Decision) -> Decision:
+    """`least` is the confidence that it takes to act. `refused` is a Decision with no moves."""
+    untried = _IF_UNTRIED * max(1 - sum(trial.reading.chance for trial in trials), 0)
+    total = untried + sum(trial.weight for trial in trials)
+    camps = [[other for other in trials if _agree(trial, other, scene)] for trial in trials]
+    camp = max(camps, key=lambda camp: sum(trial.weight for trial in camp), default=[])
+    if not camp:
+        return _refusing(refused, UNCLEAR)
+    best = max(camp, key=lambda trial: trial.weight * trial.decision.goal.confidence)
+    decision, plan = best.decision, best.decision.plan
+    share = sum(trial.weight * trial.fit for trial in camp) / total
+    confidence = share**_SHARPNESS * max(map(_own_confidence, camp))
+    if not plan.is_met and not (decision.offer and (confidence < least or best.reading.left_out)):
+        return decision
+    if word := best.reading.left_out:
+        return _refusing(refused, f'It is unclear what "{word}" is for. Say it another way.')
+    if confidence >= least:
+        moves = tuple(replace(move, confidence=confidence) for move in plan.moves)
+        return replace(decision, plan=replace(plan, moves=moves))
+    if confidence < _WORTH_ASKING or not plan.ok:
+        return _refusing(refused, UNCLEAR)
+    meant = plan.message if 0 < len(plan.moves) < 3 else in_english(best.reading.program)
+    asked = _refusing(refused, f'Do you mean: {meant}? Say "yes", or say it another way.')
+    return replace(asked, reading=best.reading, reads_back=True)
+
+
+def _own_confidence(trial: Trial) -> float:
+    return min((move.confidence for move in trial.decision.plan.moves), default=1.0)
+
+
+def _refusing(decision: Decision, why: str) -> Decision:
+    return replace(decision, plan=decision.plan.refused(Refusal(Status.NOT_UNDERSTOOD, why)))
+
+
+def _agree(a: Trial, b: Trial, scene: Scene) -> bool:
+    """Whether they leave the same table, where blocks of one name may stand in for each other."""
+    ours, theirs = a.decision.plan, b.decision.plan
+    if a is b or not (ours.is_met or theirs.is_met):
+        return True
+    if (ours.status, ours.about, bool(ours.moves)) != (theirs.status, theirs.about, bool(theirs.moves)):
+        return False
+    left = _ends(theirs, scene)
+    for label, size, move in _ends(ours, scene):
+        same = (
+            end
+            for end in left
+            if end[0] == label
+            and math.dist(end[2].to, move.to) < _SAME_PLACE * size
+            and abs(cube_yaw(end[2].yaw - move.yaw)) < 0.15
+        )
+        if not (found := next(same, None)):
+            return False
+        left.remove(found)
+    return not left
+
+
+def _ends(plan: Plan, scene: Scene) -> list[tuple[object, float, Move]]:
+    """What tells each moved block from the others, its size, and its last move."""
+    ends = []
+    for move in {move.block: move for move in plan.moves}.values():
+        block = scene.block(move.block)
+        name = block.label if block and scene.is_spare(block) else move.block
+        is_put_away = scene.supply is not None and bool(scene.supply.holds(move.to))
+        ends.append((name, math.inf if is_put_away or not block else block.size, move))
+    return ends  # type: ignore[return-value]
