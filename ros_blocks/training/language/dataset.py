@@ -97,5 +97,7 @@ def arrays_of(samples: Sequence[Sample], pieces: Pieces) -> list[np.ndarray]:
         for step, some in enumerate(places):
             if some:
                 copied[row, step, some] = True
-    spelt = *pieces.arrays(passages), *Vocabulary(()).arrays(passages)
+    *letters, shares = Vocabulary(()).arrays(passages)
+    # The shares are megabytes, too much to send between processes, and follow from their counts.
+    spelt = *pieces.arrays(passages), *letters, np.count_nonzero(shares, 1)
     return [tags, called_for, last, answers, copied, hints, *spelt]

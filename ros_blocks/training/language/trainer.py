@@ -29,7 +29,7 @@ from ros_blocks.training.loop import Trainer, batches_by_length, fit
 from ros_blocks.training.recipe import Run
 
 # An epoch draws this many samples anew, in chunks that are each sorted into batches.
-_SAMPLES, _BATCHES_A_CHUNK = 25_000, 48
+_SAMPLES, _BATCHES_A_CHUNK = 400_000, 12
 _FROM_BLOCKS, _FROM_IGLU = 0.13, 0.12
 Batch = list[np.ndarray]
 
@@ -55,9 +55,9 @@ class _Epoch(Dataset):
 
     def __iter__(self) -> Iterator[Batch]:
         # One core cannot draw samples as fast as a GPU takes them.
-        workers = min(len(os.sched_getaffinity(0)) // 2, 7) * torch.cuda.is_available()
+        workers = min(len(os.sched_getaffinity(0)) - 1, 12) * torch.cuda.is_available()
         chunks = range(len(self.seeds))
-        for chunk in DataLoader(self, None, sampler=chunks, num_workers=workers):
+        for chunk in DataLoader(self, None, sampler=chunks, num_workers=workers, collate_fn=list):
             yield from chunk
 
     def _cost(self, sample: Sample) -> int:
@@ -121,8 +121,10 @@ def train_parser(folder: Path, base: str, run: Run, device: str) -> str:
 
 def loss_of(network: ParserNetwork, batch: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
     """The loss, and for each sample whether every step's best choice is right."""
-    tags, called_for, last, answers, may_copy, *inputs = tensors(batch, network.base.model.device)
-    tagged, evoked, *memory = network.encode(*inputs)
+    *given, counts = tensors(batch, network.base.model.device)
+    tags, called_for, last, answers, may_copy, *inputs = given
+    shares = torch.diag(1 / counts.clamp(min=1)).repeat_interleave(counts, 1)
+    tagged, evoked, *memory = network.encode(*inputs, shares)
     copied = may_copy / may_copy.sum(2, keepdim=True).clamp(min=1)
     symbols, words, _ = network.decode(last, pad(copied, (0, 0, 1, -1)), *memory)
     copies = may_copy.any(2)
