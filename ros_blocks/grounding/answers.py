@@ -46,7 +46,11 @@ def answer(question: Term, referents: Referents) -> Answer:
             if sets[0].has("other"):
                 piles = referents.piles(sets[0])
             what = in_english(sets[0].without("all", "each"))
-            found = listed(list(map(_pile, piles))) if sets[0].all("grouping") else _tally(blocks_of(piles))
+            found = (
+                listed(list(map(_pile, piles)))
+                if sets[0].all("grouping")
+                else _tally(blocks_of(piles))
+            )
             text = f"{len(piles)}: {found}." if question.symbol == "count" else f"It is {found}."
             return Answer(text if piles else f'None: nothing fits "{what}".', blocks_of(piles))
         case "whether":
@@ -74,11 +78,17 @@ def _whether(question: Term, referents: Referents) -> Answer:
     (description,), place = question.all(SET), question.one("place")
     wanted, resolver = count_of(description) or 1, referents.resolver
     is_definite = place and not description.has(NUMBER, "some")
-    subjects = referents.piles(description) if is_definite else resolver.fitting(description.without(NUMBER))
+    subjects = (
+        referents.piles(description)
+        if is_definite
+        else resolver.fitting(description.without(NUMBER))
+    )
     holding = resolver.fitting(term(SET, [place])) if place else subjects
     found = [pile for pile in subjects if any(set(pile) & set(other) for other in holding)]
     is_so = len(found) == len(subjects) if is_definite else len(found) >= wanted
-    places = "; ".join(f"{_pile(pile)} is {_where(pile[0], resolver.supports)}" for pile in subjects[:6])
+    places = "; ".join(
+        f"{_pile(pile)} is {_where(pile[0], resolver.supports)}" for pile in subjects[:6]
+    )
     about = blocks_of(subjects if is_definite else found)
     return Answer(f"{'Yes' if is_so else 'No'}{': ' * bool(places)}{places}.", about)
 

@@ -27,7 +27,9 @@ class Ambiguity(Refusal):
         ]
         options += ["another"] * (len(piles) > _MOST_LISTED)
         kind = description.one("grouping")
-        things = f"{kind.symbol}s" if kind else "objects" if _is_an_object(piles[0][0]) else "blocks"
+        things = (
+            f"{kind.symbol}s" if kind else "objects" if _is_an_object(piles[0][0]) else "blocks"
+        )
         super().__init__(
             Status.AMBIGUOUS,
             f'{len(piles)} {things} fit "{in_english(description)}". '

@@ -89,7 +89,9 @@ class Building:
         if not sites:
             raise _unclear("what that is measured from")
         ways = [way_of(way.symbol for way in shift.parts) for shift in shifts]
-        shift = sum(w * amount_in(s, self._pitch, self._pitch) for w, s in zip(ways, shifts, strict=True))
+        shift = sum(
+            w * amount_in(s, self._pitch, self._pitch) for w, s in zip(ways, shifts, strict=True)
+        )
         return [replace(s, spots=[(at + shift, z) for at, z in s.spots]) for s in sites]
 
     def _choice_of(self, sites: list[Site], place: Term) -> list[Site]:
@@ -135,7 +137,12 @@ class Building:
             is_along = not step.has("going") or site.kind != "side"
             if is_along and (not total or total == len(spots)) and shape != "grid":
                 return self._stacked(site, spots, None if shape == "wall" else 1)
-            if is_along and total and total % len(spots) == 0 and (shape != "row" or site.kind != "side"):
+            if (
+                is_along
+                and total
+                and total % len(spots) == 0
+                and (shape != "row" or site.kind != "side")
+            ):
                 if site.kind != "side" or shape == "wall":
                     return spots * (total // len(spots))
             if shape == "grid" and not total and site.kind != "side":
@@ -144,7 +151,9 @@ class Building:
             if site.kind not in (*_ALL_ROUND, "on") or not self._is_plural(site):
                 spots = spots if site.kind in _ALL_ROUND[:3] else self._foremost(site)
             if site.kind in ("instead", "was"):
-                spots = [(xy(column[0]), column[0].bottom) for column in choose.columns(site.anchor)]
+                spots = [
+                    (xy(column[0]), column[0].bottom) for column in choose.columns(site.anchor)
+                ]
             if self._material.is_definite and count:
                 spots = spots if count % len(spots) == 0 else spots[:1]
                 count //= len(spots)
@@ -176,7 +185,9 @@ class Building:
         """With no shape said."""
         spots = list(site.spots)
         if site.kind == "around" and count < len(spots):
-            spots = [s for s in spots if min(abs(s[0] - xy(b)) for b in site.anchor) < 1.2 * self._pitch]
+            spots = [
+                s for s in spots if min(abs(s[0] - xy(b)) for b in site.anchor) < 1.2 * self._pitch
+            ]
         if site.kind == "sides" and count > len(spots):
             tops = [(xy(column[-1]), column[-1].top) for column in choose.columns(site.anchor)]
             spots += tops if count == len(spots) + len(tops) else []
@@ -186,9 +197,19 @@ class Building:
             return spots
         if site.kind in ("side", "beside"):
             if count == 1:
-                return spots if self._is_plural(site) and site.anchor[1:] and len(spots) == len(site.anchor) else self._foremost(site)
+                return (
+                    spots
+                    if self._is_plural(site) and site.anchor[1:] and len(spots) == len(site.anchor)
+                    else self._foremost(site)
+                )
             if count == len(site.anchor):
-                return [s for s in spots for _ in self._draft.at(s[0] - site.outward * site.facing * self._pitch, self._size)] or spots * count
+                return [
+                    s
+                    for s in spots
+                    for _ in self._draft.at(
+                        s[0] - site.outward * site.facing * self._pitch, self._size
+                    )
+                ] or spots * count
             spots = spots if count % len(spots) == 0 else self._foremost(site)
             step = site.outward * site.facing * self._pitch
             return [(at + k * step, z) for k in range(count // len(spots)) for at, z in spots]
@@ -218,7 +239,9 @@ class Building:
                 height = min(round(max(block.top for block in end) / size) for end in ends)
             if height:
                 floors = [round(self._draft.floor(at, size, z) / size) for at, z in spots]
-                return [s for s, floor in zip(spots, floors, strict=True) for _ in range(height - floor)]
+                return [
+                    s for s, floor in zip(spots, floors, strict=True) for _ in range(height - floor)
+                ]
             self.guesses += self._from_spares
             count = 3 if self._from_spares else len(self._material.at_hand) // len(spots)
         return [spot for spot in spots for _ in range(count)]
@@ -233,11 +256,20 @@ class Building:
         step, shape, going = self._step, self._shape or "group", self._step.one("going")
         if shape == "like":
             origin, floor = xy(self._model[0]), self._model[0].bottom
-            cells = [((xy(b) - origin) / self._pitch, round((b.bottom - floor) / b.size)) for b in self._model]
+            cells = [
+                ((xy(b) - origin) / self._pitch, round((b.bottom - floor) / b.size))
+                for b in self._model
+            ]
             if site.kind == "edge":
                 # A copy hugs its corner as the model hugs its own.
-                mirror_x, mirror_y = (a * b > 0 for a, b in ((origin.real, site.outward.real), (origin.imag, site.outward.imag)))
-                cells = [(complex(-z.real if mirror_x else z.real, -z.imag if mirror_y else z.imag), k) for z, k in cells]
+                mirror_x, mirror_y = (
+                    a * b > 0
+                    for a, b in ((origin.real, site.outward.real), (origin.imag, site.outward.imag))
+                )
+                cells = [
+                    (complex(-z.real if mirror_x else z.real, -z.imag if mirror_y else z.imag), k)
+                    for z, k in cells
+                ]
             return cells
         way = way_of(one.symbol for one in going.parts) if going else 0
         if going and not way:
@@ -250,7 +282,9 @@ class Building:
             count = self._row_length(site, way or -1j, is_an_edge)
         if shape == "group" and is_an_edge:
             shape = "row"
-        cells = cells_of(shape, step, count, None if self._from_spares else len(self._material.at_hand))
+        cells = cells_of(
+            shape, step, count, None if self._from_spares else len(self._material.at_hand)
+        )
         gap = step.one("gap")
         spread = 1 + (amount_in(gap, self._pitch) / self._pitch if gap else 0)
         return turned(((place * spread, level) for place, level in cells), way or -1j)
@@ -258,7 +292,9 @@ class Building:
     def _row_length(self, site: Site, way: complex, is_an_edge: bool) -> int | None:
         upto = self._step.one("upto")
         if length := self._upto(lambda pile: len(choose.columns(pile))):
-            return length - (len(site.anchor) if upto and upto.has(NUMBER) and site.kind == "side" else 0)
+            return length - (
+                len(site.anchor) if upto and upto.has(NUMBER) and site.kind == "side" else 0
+            )
         if not self._from_spares:
             return None
         if not (is_an_edge or self._step.has("going")):
@@ -279,7 +315,11 @@ class Building:
             own, there = ([choose.along(z, axis) for z in some] for some in (places, spots))
             sign = choose.along(outward, axis)
             if sign:
-                start = (max(there) if sign > 0 else min(there)) if site.kind == "side" and choose.along(site.outward, axis) else (min(there) if sign > 0 else max(there))
+                start = (
+                    (max(there) if sign > 0 else min(there))
+                    if site.kind == "side" and choose.along(site.outward, axis)
+                    else (min(there) if sign > 0 else max(there))
+                )
                 shift = start - self._pitch * (min(own) if sign > 0 else max(own))
             else:
                 middle = (min(there) + max(there)) / 2 - self._pitch * (min(own) + max(own)) / 2
@@ -297,16 +337,29 @@ class Building:
         anchor, size = site.anchor, self._size
         if not self._shape:
             raise _unclear("what shape that is to be")
-        has = [((xy(b) - xy(anchor[0])) / site.facing / self._pitch, round(b.bottom / size)) for b in anchor]
+        has = [
+            ((xy(b) - xy(anchor[0])) / site.facing / self._pitch, round(b.bottom / size))
+            for b in anchor
+        ]
         is_sized = self._step.has("high", "long", "deep", "upto")
-        total = self._upto(len) or (count + len(anchor) if count and (not is_sized or self._material.is_definite) else None)
+        total = self._upto(len) or (
+            count + len(anchor) if count and (not is_sized or self._material.is_definite) else None
+        )
         cells, found = self._cells(replace(site, spots=site.spots[:1]), total), {}
         for turn, mirror in itertools.product((1, 1j, -1, -1j), (False, True)):
             laid = [((z.conjugate() if mirror else z) * turn, level) for z, level in cells]
             for origin in (z for z, level in laid if level == has[0][1]):
-                rest = [(z - origin, k) for z, k in laid if not any(abs(z - origin - a) < 0.3 and k == j for a, j in has)]
+                rest = [
+                    (z - origin, k)
+                    for z, k in laid
+                    if not any(abs(z - origin - a) < 0.3 and k == j for a, j in has)
+                ]
                 spots = [(xy(anchor[0]) + z * self._pitch * site.facing, k * size) for z, k in rest]
-                is_clear = all(self._draft.is_inside(at, size) and self._draft.floor(at, size, z) < z + size / 2 for at, z in spots)
+                is_clear = all(
+                    self._draft.is_inside(at, size)
+                    and self._draft.floor(at, size, z) < z + size / 2
+                    for at, z in spots
+                )
                 if is_clear and len(rest) == len(cells) - len(has):
                     found[frozenset((round(z.real), round(z.imag), k) for z, k in rest)] = spots
         if not found:
@@ -322,7 +375,9 @@ class Building:
         else:
             recent = self._referents.resolver.by_ids(self._referents.resolver.mentions.placed)
             like: Pile = site.anchor or tuple(recent)
-            blocks = self._material.take(len(spots), like[-1].label if like and self._from_spares else "")
+            blocks = self._material.take(
+                len(spots), like[-1].label if like and self._from_spares else ""
+            )
         for block, (at, least) in zip(blocks, spots, strict=True):
             if not draft.is_inside(at, block.size):
                 raise Refusal.because(Cause.OUTSIDE_WORKSPACE, block)

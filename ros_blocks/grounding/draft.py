@@ -51,7 +51,9 @@ class Draft:
         met = (b for b in self.blocks if abs(xy(b) - place) < 0.45 * (b.size + size))
         return sorted(met, key=lambda block: block.bottom)
 
-    def floor(self, place: complex, size: float, least: float = 0.0, among: Sequence[Block] | None = None) -> float:
+    def floor(
+        self, place: complex, size: float, least: float = 0.0, among: Sequence[Block] | None = None
+    ) -> float:
         """The lowest height at which there is room for such a block, from `least` up."""
         for block in self.at(place, size):
             if block.bottom < least + 0.7 * size and (among is None or block in among):

@@ -127,7 +127,9 @@ class Moving:
         base = [block.id for block in supports.beneath(upper) if block != lower]
         pairs = zip(others, anchors, strict=False)
         conditions = [Condition(above.id, On((below.id,))) for above, below in pairs]
-        conditions += [Condition(lower.id, On(tuple(base)))] * bool(base and self.step.symbol == "put")
+        conditions += [Condition(lower.id, On(tuple(base)))] * bool(
+            base and self.step.symbol == "put"
+        )
         return [*conditions, Condition(upper.id, On((lower.id,)))]
 
     def _area(self, place: Term, anchors: Sequence[Block]) -> Place | None:
@@ -153,7 +155,10 @@ class Moving:
 
     def _several(self, place: Term, anchors: Sequence[Block]) -> list[Condition]:
         if place.symbol == "around":
-            return self._ring(centre_of(anchors), max(abs(xy(b) - centre_of(anchors)) + b.size / 2 for b in anchors))
+            return self._ring(
+                centre_of(anchors),
+                max(abs(xy(b) - centre_of(anchors)) + b.size / 2 for b in anchors),
+            )
         tops = [column[-1] for column in choose.columns(anchors)]
         if place.symbol not in ("on", "above") or not tops:
             raise unclear(f'It is unclear how several blocks go "{in_english(place)}".')
@@ -163,8 +168,15 @@ class Moving:
             pile = [top]
             while staying := [block for block in supports.above(pile[-1]) if block in blocks]:
                 pile.append(staying[0])
-            pile += sorted((b for b in blocks if b not in pile), key=lambda b: (-round(b.size, 3), -b.top) if len(self.step.all(SET)) == 1 else (0, 0))
-            conditions += [Condition(b.id, On((a.id,))) for a, b in zip(pile, pile[1:], strict=False)]
+            pile += sorted(
+                (b for b in blocks if b not in pile),
+                key=lambda b: (
+                    (-round(b.size, 3), -b.top) if len(self.step.all(SET)) == 1 else (0, 0)
+                ),
+            )
+            conditions += [
+                Condition(b.id, On((a.id,))) for a, b in zip(pile, pile[1:], strict=False)
+            ]
         return conditions
 
     def _shared(self, tops: Sequence[Block]) -> dict[Block, list[Block]]:
@@ -174,19 +186,33 @@ class Moving:
         if not is_matching and len(self.moved) % len(tops) and each > 1:
             raise unclear(f"{len(self.moved)} blocks cannot be shared among {len(tops)}.")
         for block in self.moved:
-            open_ones = [t for t in tops if (t.label == block.label if is_matching else len(shares[t]) < each)]
+            open_ones = [
+                t
+                for t in tops
+                if (t.label == block.label if is_matching else len(shares[t]) < each)
+            ]
             if not open_ones:
                 raise Refusal(Status.NOT_FOUND, f"Nothing matches {block.name}.")
             is_in_turn = len(self.step.all(SET)) == len(tops)
-            shares[min(open_ones, key=lambda top: 0 if is_in_turn else abs(xy(top) - xy(block)))].append(block)
+            shares[
+                min(open_ones, key=lambda top: 0 if is_in_turn else abs(xy(top) - xy(block)))
+            ].append(block)
         return shares
 
     def _ring(self, centre: complex, inner: float) -> list[Condition]:
         count, size = len(self.moved), max(block.size for block in self.moved)
-        others = Draft(replace(self.draft.scene, blocks=tuple(b for b in self.draft.blocks if b not in self.moved)))
+        others = Draft(
+            replace(
+                self.draft.scene, blocks=tuple(b for b in self.draft.blocks if b not in self.moved)
+            )
+        )
         least = max(inner + 1.05 * size, size * math.sqrt(0.55) / math.sin(math.pi / count))
         rings = [
-            [centre + cmath.rect(least * wider, 2 * math.pi * (k + turn / 8) / count + math.pi / 2) for k in range(count)]
+            [
+                centre
+                + cmath.rect(least * wider, 2 * math.pi * (k + turn / 8) / count + math.pi / 2)
+                for k in range(count)
+            ]
             for wider in (1, 1.2, 1.4)
             for turn in range(8)
         ]
@@ -195,7 +221,9 @@ class Moving:
         for block in self.moved:
             ring.sort(key=lambda at, block=block: abs(at - xy(block)))  # type: ignore[misc]
             at = ring.pop(0)
-            conditions.append(Condition(block.id, At(position=(at.real, at.imag, block.size / 2)), yaw=0))
+            conditions.append(
+                Condition(block.id, At(position=(at.real, at.imag, block.size / 2)), yaw=0)
+            )
         return conditions
 
     def _condition(self, block: Block, place: Term | None) -> Condition:
@@ -203,7 +231,9 @@ class Moving:
         start = complex(*where.position[:2]) if isinstance(where, At) else xy(block)
         shift = sum((self._shift(block, start, one) for one in self.step.all(*SHIFTS)), 0j)
         amounts = [part for one in self.step.all("place") for part in one.walk()]
-        is_stated = any(one.symbol in (LENGTH, NUMBER) for one in amounts if not _is_counted(one, amounts))
+        is_stated = any(
+            one.symbol in (LENGTH, NUMBER) for one in amounts if not _is_counted(one, amounts)
+        )
         exact, offset = is_stated or not self.step.all("place"), (shift.real, shift.imag)
         if isinstance(where, At):
             shifted = replace(block, position=vector(np.add(where.position, (*offset, 0))))
@@ -224,8 +254,12 @@ class Moving:
         step = way / abs(way) * amount_in(shift, block.size, usual)
         if shift.has(LENGTH, NUMBER) or self.moved[1:] or len(self.step.all("place")) > 1:
             return step
-        others = Draft(replace(self.draft.scene, blocks=tuple(b for b in self.draft.blocks if b != block)))
-        free = (share for share in _OTHER_SHARES if others.is_free(start + share * step, block.size))
+        others = Draft(
+            replace(self.draft.scene, blocks=tuple(b for b in self.draft.blocks if b != block))
+        )
+        free = (
+            share for share in _OTHER_SHARES if others.is_free(start + share * step, block.size)
+        )
         return next(free, 1) * step
 
     def _place(self, block: Block, place: Term) -> Place:
@@ -234,7 +268,11 @@ class Moving:
         ids, on_the_table = tuple(top.id for top in tops), block.size / 2
         match place.symbol:
             case "on" | "above" | "across":
-                if len(tops) > 2 or (tops[1:] and place.parts[0].all("grouping") and len(self.referents.piles(*place.parts)) == 1):
+                if len(tops) > 2 or (
+                    tops[1:]
+                    and place.parts[0].all("grouping")
+                    and len(self.referents.piles(*place.parts)) == 1
+                ):
                     highest = choose.by_middle(choose.by_height([(top,) for top in tops])[0])[0]
                     ids = tuple(top.id for top in blocks_of(highest))
                 return On(ids)
@@ -254,9 +292,18 @@ class Moving:
         sides = (_side_of(place),) if place.all("way") else ANY_SIDE
         way = complex(*sides[0]) if place.all("way") else xy(block) - centre_of(anchors)
         if place.symbol == "ends" and anchors[1:]:
-            way = max((xy(a) - xy(b) for a in anchors for b in anchors), key=lambda z: (round(abs(z), 4), -z.imag))
+            way = max(
+                (xy(a) - xy(b) for a in anchors for b in anchors),
+                key=lambda z: (round(abs(z), 4), -z.imag),
+            )
             sides = (max(ANY_SIDE, key=lambda side: along(complex(*side), way)),)
-        anchor = max(anchors, key=lambda one: (round(along(xy(one), way / (abs(way) or 1)) / one.size), -abs(xy(one) - centre_of(anchors))))
+        anchor = max(
+            anchors,
+            key=lambda one: (
+                round(along(xy(one), way / (abs(way) or 1)) / one.size),
+                -abs(xy(one) - centre_of(anchors)),
+            ),
+        )
         for thing in self.draft.scene.objects:
             if thing.id == anchor.id:
                 anchor = stand_in(thing, (1, 1) if sides[1:] else sides[0])
@@ -264,7 +311,9 @@ class Moving:
         for spacing in place.all("spacing"):
             gap = amount_in(spacing, block.size) - contact * (spacing.symbol == "steps")
             if amount_in(spacing, block.size) < 0:
-                raise unclear('A gap cannot be less than nothing. Say it as in "2 cm left of blue".')
+                raise unclear(
+                    'A gap cannot be less than nothing. Say it as in "2 cm left of blue".'
+                )
             own = way_of(way.symbol for way in spacing.all("way")) or 1 + 1j
             gaps = [gap if own.real else gaps[0], gap if own.imag else gaps[1]]
         return Beside((anchor.id,), sides, (gaps[0], gaps[1]), by_centres=place.has("steps"))
@@ -273,14 +322,25 @@ class Moving:
         inset = np.array(self.draft.scene.extent()) / 2 - block.size
         way = way_of(way.symbol for way in place.parts)
         if not place.parts:
-            corners = {corner: complex(inset[0] * corner.real, inset[1] * corner.imag) for corner in CORNERS}
-            way = min(CORNERS, key=lambda c: (bool(self.draft.at(corners[c], block.size)), abs(corners[c] - xy(block))))
+            corners = {
+                corner: complex(inset[0] * corner.real, inset[1] * corner.imag)
+                for corner in CORNERS
+            }
+            way = min(
+                CORNERS,
+                key=lambda c: (
+                    bool(self.draft.at(corners[c], block.size)),
+                    abs(corners[c] - xy(block)),
+                ),
+            )
         if not way:
             raise unclear('Say which edge or corner, as in "the far left corner".')
         ways = np.array([way.real, way.imag])
         return np.where(ways, ways * inset, block.position[:2])
 
-    def _remembered(self, block: Block, place: Term, anchors: Sequence[Block]) -> tuple[float, float, float]:
+    def _remembered(
+        self, block: Block, place: Term, anchors: Sequence[Block]
+    ) -> tuple[float, float, float]:
         there, whose = place.symbol == "there", next(iter(anchors), block)
         moves = [move for move in self.past if there or move.block == whose.id]
         if not moves:

@@ -110,7 +110,9 @@ class Grounder:
     def _referents(self) -> Referents:
         draft, numbers = self._draft, {id(one): k for k, one in enumerate(self._program.walk())}
         things = [*draft.blocks, *map(stand_in, draft.scene.objects)]
-        resolver = Resolver(self._selector, things, draft.spares, draft.scene.extent(), self.mentions)
+        resolver = Resolver(
+            self._selector, things, draft.spares, draft.scene.extent(), self.mentions
+        )
         return Referents(resolver, lambda one: self._context.answers.get(numbers.get(id(one), -1)))
 
     def _mention(self, placed: Sequence[int], anchors: Sequence[Block] = ()) -> None:
@@ -160,7 +162,9 @@ class Grounder:
             self._draft.remove(blocks)
             return Goal()
         if step.symbol == "unstack":
-            towers = [t for t in referents.resolver.supports.towers if blocks[0] in t and not blocks[1:]]
+            towers = [
+                t for t in referents.resolver.supports.towers if blocks[0] in t and not blocks[1:]
+            ]
             is_its_base = towers and towers[0][0] == blocks[0]
             return arrangements.take_apart(towers[0] if is_its_base else blocks)
         if step.symbol == "swap" and len(blocks) == 2:
@@ -178,7 +182,11 @@ class Grounder:
     def _undo(self, count: int | None) -> Goal:
         history = self._context.history
         if not history or (count or 0) > len(history):
-            raise unclear("There are not so many earlier orders." if history else "There is no earlier order to take back.")
+            raise unclear(
+                "There are not so many earlier orders."
+                if history
+                else "There is no earlier order to take back."
+            )
         self._undone = count or len(history)
         moves = [move for order in history[-self._undone :] for move in order.moves]
         for move in {move.block: move for move in reversed(moves) if not move.only_picks}.values():
@@ -240,7 +248,9 @@ class Grounder:
         names = [one for one in terms if one.symbol == NAME]
         if step.has("described") or self._places.names_in(names) != names:
             return True
-        is_preferred = settings.placement != "default" or (settings.flat and step.has("on", "across"))
+        is_preferred = settings.placement != "default" or (
+            settings.flat and step.has("on", "across")
+        )
         places, sets = step.all("place"), [one for one in terms if one.symbol == SET]
         return bool(
             is_preferred
@@ -260,7 +270,9 @@ class Grounder:
         is_one = len(sets) == 1 and not sets[0].has("all", "each", "some", "them", NUMBER)
         has_a_length = any(one.symbol == LENGTH for one in step.walk())
         if not clause or not is_one or has_a_length or step.all("shape", "option"):
-            raise unclear('It is unclear which block goes where. Say it as in "Put red left of blue."')
+            raise unclear(
+                'It is unclear which block goes where. Say it as in "Put red left of blue."'
+            )
         described = [*sets, *(one for place in step.all("place") for one in place.all(SET))]
         named = [one for one in described if self._places.names_in(one.parts) or one.has("it")]
         referents.settle(named)
@@ -270,11 +282,17 @@ class Grounder:
             referents.resolver.supports.check_seen(block)
         scene = replace(self._draft.scene, blocks=tuple(self._draft.blocks))
         parts = learned.linked_parts(self._parse, clause, named, referents)
-        placement = self._places.place(parts, scene, self._settings.flat, None if meant in parts else meant)
+        placement = self._places.place(
+            parts, scene, self._settings.flat, None if meant in parts else meant
+        )
         block, confidence = placement.block, placement.confidence
         if block != (meant or block):
-            raise unclear('It is unclear which block goes where. Say it as in "Put red left of blue."')
-        anchors = [part for part in dict.fromkeys(parts) if isinstance(part, Block) and part != block]
+            raise unclear(
+                'It is unclear which block goes where. Say it as in "Put red left of blue."'
+            )
+        anchors = [
+            part for part in dict.fromkeys(parts) if isinstance(part, Block) and part != block
+        ]
         self._mention([block.id], anchors)
         self.is_a_command = True
         unsure = _unclear(block, f" (confidence {confidence:.2f}, below min_confidence {least:g})")
@@ -288,7 +306,9 @@ class Grounder:
         yaw, turn = turning(step, referents) if step.all("turn") else (placement.yaw, None)
         yaw = next(iter(anchors), block).yaw if yaw is None else yaw
         place = At(tuple(anchor.id for anchor in anchors), position=placement.position)
-        return Goal((Condition(block.id, place, yaw=yaw, turn=turn, commanded=True),), confidence=confidence)
+        return Goal(
+            (Condition(block.id, place, yaw=yaw, turn=turn, commanded=True),), confidence=confidence
+        )
 
 
 def _joint_kind(step: Term) -> str:
@@ -301,9 +321,16 @@ def _is_just_one(step: Term) -> bool:
     """Whether any one block is to go to one place."""
     counts = [part.value for one in step.all(SET) for part in one.all(NUMBER, "some")]
     anchors = [one for place in step.all("place") for one in place.all(SET)]
-    is_for_each = any(one.has("each", "all", "them") for one in anchors) and not step.has("between", "across")
+    is_for_each = any(one.has("each", "all", "them") for one in anchors) and not step.has(
+        "between", "across"
+    )
     places = [place for place in step.all("place") if place.symbol != "shift"]
-    return counts == [1] and not is_for_each and not places[1:] and not step.has("corners", "around", "ends")
+    return (
+        counts == [1]
+        and not is_for_each
+        and not places[1:]
+        and not step.has("corners", "around", "ends")
+    )
 
 
 def _unclear(block: Block, why: str) -> Refusal:

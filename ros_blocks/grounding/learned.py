@@ -61,7 +61,9 @@ def linked_parts(parse: Parse, span: range, sets: Sequence[Term], referents: Ref
 def clause_of(step: Term, program: Term, words: Sequence[str]) -> range | None:
     """A step's words: out to the joints that part its names from those of the other steps."""
     own = [place for one in step.walk() for place in one.span]
-    others = {p for other in program.parts if other is not step for t in other.walk() for p in t.span}
+    others = {
+        p for other in program.parts if other is not step for t in other.walk() for p in t.span
+    }
     if not program.parts[1:]:
         return range(len(words))
     if not own or others.intersection(range(min(own), max(own))):
@@ -73,10 +75,14 @@ def clause_of(step: Term, program: Term, words: Sequence[str]) -> range | None:
         return [place for place in range(start + 1, end) if words[place] in _JOINTS]
 
     start = 0 if before is None else max(joints(before, min(own)), default=before) + 1
-    return range(start, len(words) if after is None else min(joints(max(own), after), default=after))
+    return range(
+        start, len(words) if after is None else min(joints(max(own), after), default=after)
+    )
 
 
-def guessed_parts(selector: ObjectSelector, scene: Scene, words: Sequence[str], names: Sequence[Term]) -> Parts:
+def guessed_parts(
+    selector: ObjectSelector, scene: Scene, words: Sequence[str], names: Sequence[Term]
+) -> Parts:
     """For benchmarks, which want every sentence answered: each name is its likeliest block."""
     blocks = {name.span: selector.guess(name.words, scene.blocks) for name in names}
     # Among nameless blocks, a number is far more often a count than an id.

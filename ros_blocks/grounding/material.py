@@ -41,7 +41,12 @@ class Material:
         self._ends = sum(lot.count or 1 for some in singled_out for lot in some)
         if self._ends and len(lots) == 1 and lots[0].count and not lots[0].description.has(NAME):
             # In "a tower of four with red on top", red is one of the four.
-            lots = [lot if lot.is_definite else replace(lot, count=max((lot.count or 0) - self._ends, 0)) for lot in lots]
+            lots = [
+                lot
+                if lot.is_definite
+                else replace(lot, count=max((lot.count or 0) - self._ends, 0))
+                for lot in lots
+            ]
         self.lots = [*singled_out[0], *lots, *singled_out[1]]
         definite = [block for lot in self.lots if lot.is_definite for block in lot.blocks]
         for block, count in Counter(definite).items():
@@ -61,8 +66,16 @@ class Material:
         stock = referents.stock(description.without("all")) if is_bare else []
         is_spare = stock and stock[0] in resolver.spares
         # Where spares are kept, people say "the red block" of one that is yet to come.
-        is_to_come = is_spare and (not resolver.fitting(description) or self._step.all("shape")) and not description.has("all")
-        if is_to_come or (is_spare and not resolver.fitting(description)) or (repeats > 1 and stock[1:]):
+        is_to_come = (
+            is_spare
+            and (not resolver.fitting(description) or self._step.all("shape"))
+            and not description.has("all")
+        )
+        if (
+            is_to_come
+            or (is_spare and not resolver.fitting(description))
+            or (repeats > 1 and stock[1:])
+        ):
             count = count_of(description) or (None if is_plural(description) else 1)
             return Lot(description, stock, count, False)
         blocks = referents.blocks(description)
@@ -80,7 +93,9 @@ class Material:
     @property
     def at_hand(self) -> list[Block]:
         some = (lot.blocks[: lot.count] for lot in self.lots)
-        return [block for block in dict.fromkeys(itertools.chain(*some)) if block.id not in self._used]
+        return [
+            block for block in dict.fromkeys(itertools.chain(*some)) if block.id not in self._used
+        ]
 
     @property
     def is_ordered(self) -> bool:
@@ -90,16 +105,24 @@ class Material:
         """The next blocks. Where nothing says their name, those called `like` come first."""
         wanted = self._shares(total)
         if self._step.has("alternate"):
-            turns = itertools.zip_longest(*([lot] * n for lot, n in zip(self.lots, wanted, strict=True)))
+            turns = itertools.zip_longest(
+                *([lot] * n for lot, n in zip(self.lots, wanted, strict=True))
+            )
             order = [lot for turn in turns for lot in turn if lot]
         else:
             order = [lot for lot, n in zip(self.lots, wanted, strict=True) for _ in range(n)]
         blocks: list[Block] = []
         for lot in order:
-            left = [b for b in lot.blocks if b.id not in self._used and (lot.is_definite or b not in self._claimed)]
+            left = [
+                b
+                for b in lot.blocks
+                if b.id not in self._used and (lot.is_definite or b not in self._claimed)
+            ]
             if not left:
                 had = sum(b in lot.blocks for b in blocks)
-                raise too_few(lot.description, len(lot.blocks) - had + order.count(lot), len(lot.blocks))
+                raise too_few(
+                    lot.description, len(lot.blocks) - had + order.count(lot), len(lot.blocks)
+                )
             if like and not lot.is_definite and not lot.description.has(NAME):
                 left.sort(key=lambda block: block.label != like)
             blocks.append(left[0])
@@ -107,7 +130,10 @@ class Material:
         return self._sorted(blocks)
 
     def _shares(self, total: int) -> list[int]:
-        fixed, open_lots = sum(lot.count or 0 for lot in self.lots), [lot for lot in self.lots if lot.count is None]
+        fixed, open_lots = (
+            sum(lot.count or 0 for lot in self.lots),
+            [lot for lot in self.lots if lot.count is None],
+        )
         if not open_lots and (not self.lots[1:] or total == fixed):
             return [total] if not self.lots[1:] else [lot.count or 0 for lot in self.lots]
         if not open_lots or total < fixed + len(open_lots):
@@ -132,7 +158,12 @@ class Material:
                 raise Refusal(Status.INFEASIBLE, f"{block.name} is no colour of the rainbow.")
             return _RAINBOW.index(block.label), ""
 
-        ends = [b for lot in (self.lots[0], self.lots[-1]) if self._ends and lot.count == 1 for b in lot.blocks]
+        ends = [
+            b
+            for lot in (self.lots[0], self.lots[-1])
+            if self._ends and lot.count == 1
+            for b in lot.blocks
+        ]
         is_reversed = (order.symbol in ("largest_first", "descending")) != self._step.has("topdown")
         rest = iter(sorted((b for b in blocks if b not in ends), key=key, reverse=is_reversed))
         return [block if block in ends else next(rest) for block in blocks]

@@ -19,7 +19,9 @@ def check_objects(step: Term, moved: Sequence[Block], named: Sequence[Block], sc
             raise Refusal(
                 Status.INFEASIBLE, f'The robot places only blocks. It can "pick up the {name}".'
             )
-        if len(moved) != 1 or any(p.symbol not in _BY_AN_OBJECT for p in step.all("place", "shape")):
+        if len(moved) != 1 or any(
+            p.symbol not in _BY_AN_OBJECT for p in step.all("place", "shape")
+        ):
             raise Refusal(
                 Status.INFEASIBLE,
                 f'A block can go only beside {name}. Say it as in "to the left of the {name}".',

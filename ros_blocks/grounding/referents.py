@@ -147,7 +147,9 @@ class Referents:
     def _others(self, piles: list[Pile], description: Term) -> list[Pile]:
         """Other than the blocks of this step or, failing that, of the steps before."""
         resolver, mentions = self.resolver, self.resolver.mentions
-        placed, recent = map(resolver.by_ids, (mentions.placed, [*mentions.placed, *mentions.anchors]))
+        placed, recent = map(
+            resolver.by_ids, (mentions.placed, [*mentions.placed, *mentions.anchors])
+        )
         if is_plural(description):
             used = {*self.taken, *resolver.by_ids(mentions.new), *recent}
             if others := [pile for pile in piles if not set(pile) & used]:

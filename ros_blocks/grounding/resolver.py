@@ -210,7 +210,9 @@ class Resolver:
                 return [pile for pile in piles if pile[-1] in over[1:]]
             case "under" | "below":
                 return [pile for pile in piles if pile[-1] in beneath(mark[0])]
-        others = [pile for pile in piles if min(abs(xy(pile[-1]) - xy(b)) for b in mark) > top.size / 2]
+        others = [
+            pile for pile in piles if min(abs(xy(pile[-1]) - xy(b)) for b in mark) > top.size / 2
+        ]
         if trait.symbol in ("far", "away"):
             return next(iter(choose.by_nearness(others, centre_of(mark))[::-1]), [])
         if trait.symbol == "side":

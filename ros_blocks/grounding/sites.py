@@ -47,7 +47,9 @@ def amount_in(term: Term, unit: float, default: float = 0.0) -> float:
     amount = term.one("amount")
     if amount is None:
         return default
-    return amount.value if amount.symbol == LENGTH else VAGUE.get(amount.symbol, amount.value) * unit
+    return (
+        amount.value if amount.symbol == LENGTH else VAGUE.get(amount.symbol, amount.value) * unit
+    )
 
 
 @dataclass(frozen=True)
@@ -175,7 +177,9 @@ class Sites:
         marks = self.referents.blocks(*place.all(SET))
         way = way_of(way.symbol for way in place.all("way"))
         aim = centre_of(marks) if marks else complex(depth * way.real, width * way.imag) / 4
-        x, y = (range(-(k := min(int(side / self.pitch / 2), 30)), k + 1) for side in (depth, width))
+        x, y = (
+            range(-(k := min(int(side / self.pitch / 2), 30)), k + 1) for side in (depth, width)
+        )
         spots = [complex(a, b) * self.pitch for a in x for b in y]
         spots.sort(key=lambda spot: abs(spot - aim), reverse=place.symbol in ("far", "away"))
         for spot in spots:

@@ -64,7 +64,9 @@ def _structure(
         for k, (place, level) in enumerate(cells)
     )
     is_a_column, yaw = len({place for place, _ in cells}) == 1, None
-    if not is_a_column and (in_order or going or step.one("shape") not in (Term("row"), Term("group"))):
+    if not is_a_column and (
+        in_order or going or step.one("shape") not in (Term("row"), Term("group"))
+    ):
         yaw = yaw_of(way_of(way.symbol for way in going.parts) or -1j) if going else 0.0
     return Structure(tuple(slots), tuple(ids), None, yaw, gap and amount_in(gap, blocks[0].size))
 
@@ -78,14 +80,18 @@ def _from_the_first(
     if not is_a_list or not all(map(supports.is_alone, blocks)):
         return None
     if shape == "tower":
-        return Goal(tuple(Condition(b.id, On((a.id,)), commanded=True) for a, b in pairwise(blocks)))
+        return Goal(
+            tuple(Condition(b.id, On((a.id,)), commanded=True) for a, b in pairwise(blocks))
+        )
     width = len(blocks) if shape == "row" else {3: 2, 6: 3, 10: 4}.get(len(blocks), 0)
     way = (way_of(way.symbol for way in going.parts) if going else 0) or -1j
     level, rest = list(blocks[:width]), list(blocks[width:])
     space = amount_in(gap, blocks[0].size) if gap else 0.0
     others = Draft(replace(draft.scene, blocks=tuple(b for b in draft.blocks if b not in blocks)))
     places = [xy(blocks[0]) + way * k * (1.05 * b.size + space) for k, b in enumerate(level)]
-    if shape not in ("row", "pyramid") or not all(others.is_free(p, level[0].size) for p in places[1:]):
+    if shape not in ("row", "pyramid") or not all(
+        others.is_free(p, level[0].size) for p in places[1:]
+    ):
         return None
     side = int(way.real), int(way.imag)
     conditions = [

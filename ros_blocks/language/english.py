@@ -80,7 +80,9 @@ def _description(term: Term) -> str:
     words = [
         opening,
         in_english(number) if number else "",
-        ordinal_word(int(ordinal.parts[0].value)) if ordinal and ordinal.parts[0].value >= 1 else "",
+        ordinal_word(int(ordinal.parts[0].value))
+        if ordinal and ordinal.parts[0].value >= 1
+        else "",
         *map(in_english, [*adjectives, *term.all(NAME)]),
         (grouping.symbol if grouping else "block") + "s" * bool(is_plural),
         *map(in_english, after),

@@ -57,9 +57,13 @@ class Parser:
         self.network = Network(definition, "parser", settings, settings.language_base)
         self.symbols: list[str] = self.network.arguments["symbols"]
         self.row_of = {symbol: row for row, symbol in enumerate(self.symbols)}
-        self.mask_of = lru_cache(4096)(lambda some: np.array([s in some for s in self.symbols], "f"))
+        self.mask_of = lru_cache(4096)(
+            lambda some: np.array([s in some for s in self.symbols], "f")
+        )
 
-    def parse(self, words: Sequence[str], labels: Sequence[str], most: int = _MOST_READINGS) -> Parse:
+    def parse(
+        self, words: Sequence[str], labels: Sequence[str], most: int = _MOST_READINGS
+    ) -> Parse:
         """`labels` are the names of the blocks in view."""
         spelt = *self.network.pieces.arrays([words]), *Vocabulary(()).arrays([words])
         outputs = self.network.run("read", hints_for(words, labels)[None], *spelt)
@@ -127,9 +131,14 @@ class _Search:
 
     def _next(self, last: _Choice | None, derivation: Derivation) -> Iterator[_Choice]:
         parser, written = self._parser, last.written if last else PROGRAM
-        rows = [parser.row_of[getattr(written, "symbol", written)], parser.row_of[derivation.symbol]]
+        rows = [
+            parser.row_of[getattr(written, "symbol", written)],
+            parser.row_of[derivation.symbol],
+        ]
         before = (last.copied, last.state) if last else (self._nothing, self._state)
-        symbols, words, state = parser.network.run("write", np.array([[rows]]), *before, *self._memory)
+        symbols, words, state = parser.network.run(
+            "write", np.array([[rows]]), *before, *self._memory
+        )
         symbols = (symbols + 1e-9) * parser.mask_of(derivation.allowed)
         so_far = last.chance if last else 1.0
         for row in (symbols >= _RIVAL * symbols.max()).nonzero()[0].tolist():
@@ -145,7 +154,9 @@ class _Search:
                 copied, share = np.zeros_like(self._nothing), float(words[some].sum())
                 copied[0, 0, some] = words[some] / share
                 likeliest = self._leaf(symbol, int(copied.argmax()))
-                yield _Choice(chance * share * bool(leaf.span), derivation, likeliest, copied, state)
+                yield _Choice(
+                    chance * share * bool(leaf.span), derivation, likeliest, copied, state
+                )
 
     def _leaf(self, symbol: str, place: int) -> Term:
         """With no span, if no such thing stands there."""

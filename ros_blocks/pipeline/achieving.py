@@ -66,7 +66,9 @@ def decide_goal(
 
 def refusing(context: Context, scene: Scene | None, instruction: str, why: Refusal) -> Decision:
     table = scene or Scene(frame_id="")
-    return Decision(Plan(why.status, "", instruction, (), table.frame_id, table.table).refused(why), context)
+    return Decision(
+        Plan(why.status, "", instruction, (), table.frame_id, table.table).refused(why), context
+    )
 
 
 def decide(

@@ -94,7 +94,9 @@ class Conversation:
             return Term("yes" if agrees else "no")
         for reading in parse.readings[:1] if parse else ():
             if reading.chance >= self._planner.settings.min_confidence and not reading.left_out:
-                return None if reading.program.parts[1:] else reading.program.one("yes", "no", "reply")
+                return (
+                    None if reading.program.parts[1:] else reading.program.one("yes", "no", "reply")
+                )
         return None
 
     def _keep(self, decision: Decision, waiting: _Waiting | None) -> None:
@@ -112,7 +114,9 @@ class Conversation:
         drift = max(map(math.dist, scene.table.apply(corners), self._last.table.apply(corners)))
         return self._context if drift < 0.005 else replace(self._context, moves=(), history=())
 
-    def _answer(self, reply: Term, question: Ambiguity, order: Term, scene: Scene) -> dict[int, int]:
+    def _answer(
+        self, reply: Term, question: Ambiguity, order: Term, scene: Scene
+    ) -> dict[int, int]:
         """Empty if the reply settles nothing, in which case the question is asked again."""
         numbers = [k for k, one in enumerate(order.walk()) if one is question.description]
         if not reply.parts or not numbers:

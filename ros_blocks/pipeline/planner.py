@@ -86,7 +86,9 @@ class Planner:
         def build(builder: PlanBuilder) -> tuple[Goal, Context]:
             nonlocal fit
             program = spelt_out(reading.program, context, builder.scene)
-            grounder = Grounder(self.selector, self._learned, self.settings, parse, builder.scene, context)
+            grounder = Grounder(
+                self.selector, self._learned, self.settings, parse, builder.scene, context
+            )
             try:
                 for goal in grounder.goals(program):
                     built = builder.achieve(goal, context.allowed)
@@ -120,7 +122,9 @@ class Planner:
     def absent_anchors(self, scene: Scene, instruction: str) -> set[str]:
         """In a user's example, these name places, such as "the feeder"."""
         best = self.read(scene, instruction).readings[:1]
-        places = (p for reading in best for step in reading.program.parts for p in step.all("place"))
+        places = (
+            p for reading in best for step in reading.program.parts for p in step.all("place")
+        )
         names = (one.words for place in places for one in place.walk() if one.symbol == NAME)
         return {" ".join(name) for name in names if not self.selector.named(name, scene.blocks)}
 

@@ -79,7 +79,11 @@ def _agree(a: Trial, b: Trial, scene: Scene) -> bool:
     ours, theirs = a.decision.plan, b.decision.plan
     if a is b or not (ours.is_met or theirs.is_met):
         return True
-    if (ours.status, ours.about, bool(ours.moves)) != (theirs.status, theirs.about, bool(theirs.moves)):
+    if (ours.status, ours.about, bool(ours.moves)) != (
+        theirs.status,
+        theirs.about,
+        bool(theirs.moves),
+    ):
         return False
     left = _ends(theirs, scene)
     for label, size, move in _ends(ours, scene):

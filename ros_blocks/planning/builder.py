@@ -98,7 +98,9 @@ class PlanBuilder:
         if block:
             check_pick(scene, block)
             scene = replace(scene, blocks=tuple(other for other in scene.blocks if other != block))
-        thing = self.selected = as_object(block) if block else next(o for o in scene.objects if o.id == one)
+        thing = self.selected = (
+            as_object(block) if block else next(o for o in scene.objects if o.id == one)
+        )
         self.moves.append(pick_of(thing, scene, self._robot, confidence))
         self.targets.append(Target(block or stand_in(thing)))
 

@@ -50,5 +50,7 @@ class Iglu:
         if rng.random() < 0.6:
             return rng.choice(self.orders)
         later = (rng.choice(rng.choice([self.sequels, self.openings])) for _ in range(2))
-        texts, programs = zip(*[rng.choice(self.openings), *later][: rng.randint(1, 3)], strict=True)
+        texts, programs = zip(
+            *[rng.choice(self.openings), *later][: rng.randint(1, 3)], strict=True
+        )
         return " ".join(texts), " ".join(programs)

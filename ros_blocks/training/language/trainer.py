@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import random
 from collections.abc import Iterator, Sequence
@@ -29,7 +30,7 @@ from ros_blocks.training.loop import Trainer, batches_by_length, fit
 from ros_blocks.training.recipe import Run
 
 # An epoch draws this many samples anew, in chunks that are each sorted into batches.
-_SAMPLES, _BATCHES_A_CHUNK = 400_000, 12
+_SAMPLES, _CHUNK = 12_288, 3072
 _FROM_BLOCKS, _FROM_IGLU = 0.13, 0.12
 Batch = list[np.ndarray]
 
@@ -42,14 +43,15 @@ class _Epoch(Dataset):
     iglu: Iglu
     pieces: Pieces
     batch_size: int
+    chunk: int
     seeds: Sequence[float]
 
     def __len__(self) -> int:
-        return len(self.seeds) * _BATCHES_A_CHUNK
+        return len(self.seeds) * math.ceil(self.chunk / self.batch_size)
 
     def __getitem__(self, chunk: int) -> list[Batch]:
         rng, size = random.Random(self.seeds[chunk]), self.batch_size
-        samples = [self._sample(rng) for _ in range(size * _BATCHES_A_CHUNK)]
+        samples = [self._sample(rng) for _ in range(self.chunk)]
         batches = batches_by_length(samples, self._cost, size, rng)
         return [arrays_of(batch, self.pieces) for batch in batches]
 
@@ -82,7 +84,7 @@ def train_parser(folder: Path, base: str, run: Run, device: str) -> str:
     # On a CPU, the fused kernel's gradient takes a fifth of the time.
     network.base.model.set_attn_implementation("eager")
     in_bfloat16 = device == "cuda" or torch.cpu._is_avx512_bf16_supported()
-    pieces, chunk = network.base.pieces, recipe.batch_size * _BATCHES_A_CHUNK
+    pieces, chunk = network.base.pieces, min(recipe.limit or _CHUNK, _CHUNK)
     dev = {
         "held-out sentences": [worded(*draw(HELD_OUT, rng), rng) for _ in range(600)],
         "Blocks v2 dev": [human_sample(*pair, rng) for pair in corpus.dev["v2"][::3]],
@@ -90,7 +92,7 @@ def train_parser(folder: Path, base: str, run: Run, device: str) -> str:
 
     def epoch(rng: random.Random) -> _Epoch:
         seeds = [rng.random() for _ in range(max((recipe.limit or _SAMPLES) // chunk, 1))]
-        return _Epoch(corpus.train, iglu, pieces, recipe.batch_size, seeds)
+        return _Epoch(corpus.train, iglu, pieces, recipe.batch_size, chunk, seeds)
 
     def loss(trained: ParserNetwork, batch: Sequence[np.ndarray], _done: float) -> Tensor:
         with torch.autocast(device, torch.bfloat16, in_bfloat16):
