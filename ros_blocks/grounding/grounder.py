@@ -14,11 +14,12 @@ from ros_blocks.grounding.answers import QUESTIONS, answer
 from ros_blocks.grounding.building import Building
 from ros_blocks.grounding.context import Context
 from ros_blocks.grounding.draft import Draft, moved_to
+from ros_blocks.grounding.drafted import is_drafted
 from ros_blocks.grounding.geometric import Moving, turning, unclear
 from ros_blocks.grounding.material import Material
 from ros_blocks.grounding.objects import check_objects
 from ros_blocks.grounding.piles import blocks_of, structures, xy
-from ros_blocks.grounding.referents import Referents, count_of, is_indefinite
+from ros_blocks.grounding.referents import Referents, count_of
 from ros_blocks.grounding.resolver import Mentions, Resolver
 from ros_blocks.grounding.selector import ObjectSelector
 from ros_blocks.grounding.structures import free_standing
@@ -35,8 +36,6 @@ from ros_blocks.world.plan import Move, Refusal, Status
 from ros_blocks.world.scene import Block, Scene
 from ros_blocks.world.stand_ins import stand_in
 
-_ON_A_LATTICE = ("sides", "faces", "instead", "complete", "upto", "high", "times")
-_FOR_SEVERAL = ("between", "across", "centre", "edge", "corner", "corners", "ends")
 # What a placement network has been taught, if it is told no length.
 _TAUGHT = ("on", "across", "side", "beside", "between", "centre", "edge", "shift", "described")
 _AS_ON_A_MAP = {"above": "back", "below": "front", "under": "front"}
@@ -121,21 +120,7 @@ class Grounder:
         self.mentions.new.update(placed)
 
     def _is_drafted(self, step: Term) -> bool:
-        if step.symbol == "remove":
-            return True
-        is_placed = step.all("place") or step.has("like")
-        if step.symbol not in ("put", "be") or not is_placed or step.all("turn", "described"):
-            return False
-        if step.all("shape") or step.has(*_ON_A_LATTICE) or not step.has(SET):
-            return True
-        sets, resolver = step.all(SET), self._referents().resolver
-        if any(map(is_indefinite, sets)):
-            return bool(self._draft.spares) or not _is_just_one(step)
-        piles = [pile for one in sets for pile in resolver.fitting(one)]
-        is_a_whole = any(pile[1:] for pile in piles) and not step.has("table", "was")
-        is_several = (sets[1:] or sets[0].has("all", "each", "them")) and piles[1:]
-        is_to_come = not piles and self._draft.spares
-        return bool(is_a_whole or is_to_come or (is_several and step.has(*_FOR_SEVERAL)))
+        return is_drafted(step, self._referents().resolver)
 
     def _goal_of(self, step: Term) -> Goal:
         referents, scene, sets = self._referents(), self._draft.scene, step.all(SET)
@@ -315,22 +300,6 @@ def _joint_kind(step: Term) -> str:
     """Steps of such a kind that follow each other must hold together, and are planned as one."""
     is_a_group = step.has("group") and not step.all("place")
     return "be" if step.symbol == "be" else "group" if is_a_group else ""
-
-
-def _is_just_one(step: Term) -> bool:
-    """Whether any one block is to go to one place."""
-    counts = [part.value for one in step.all(SET) for part in one.all(NUMBER, "some")]
-    anchors = [one for place in step.all("place") for one in place.all(SET)]
-    is_for_each = any(one.has("each", "all", "them") for one in anchors) and not step.has(
-        "between", "across"
-    )
-    places = [place for place in step.all("place") if place.symbol != "shift"]
-    return (
-        counts == [1]
-        and not is_for_each
-        and not places[1:]
-        and not step.has("corners", "around", "ends")
-    )
 
 
 def _unclear(block: Block, why: str) -> Refusal:
