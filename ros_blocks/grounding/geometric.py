@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import cmath
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,9 +13,10 @@ from ros_blocks.grounding import piles as choose
 from ros_blocks.grounding.draft import Draft
 from ros_blocks.grounding.piles import along, blocks_of, centre_of, way_of, xy
 from ros_blocks.grounding.referents import Referents
+from ros_blocks.grounding.several import Several, without
 from ros_blocks.grounding.sites import CORNERS, amount_in
 from ros_blocks.language.english import in_english
-from ros_blocks.language.orders import INCOMPLETE
+from ros_blocks.language.orders import INCOMPLETE, unclear
 from ros_blocks.language.signatures import ANGLE, LENGTH, NUMBER, SET
 from ros_blocks.language.terms import Term
 from ros_blocks.world.failure import Cause
@@ -33,7 +33,7 @@ from ros_blocks.world.places import (
     Place,
     Within,
 )
-from ros_blocks.world.plan import Move, Refusal, Status
+from ros_blocks.world.plan import Move, Refusal
 from ros_blocks.world.pose import vector
 from ros_blocks.world.scene import Block
 from ros_blocks.world.stand_ins import stand_in
@@ -64,10 +64,6 @@ def turning(step: Term, referents: Referents) -> tuple[float | None, float | Non
     return yaw, turn
 
 
-def unclear(advice: str) -> Refusal:
-    return Refusal(Status.NOT_UNDERSTOOD, advice)
-
-
 @dataclass(frozen=True)
 class Moving:
     """One step's conditions. `past` holds the earlier moves, the latest last."""
@@ -96,7 +92,7 @@ class Moving:
             yaw, turn = turning(step, self.referents)
             return [Condition(block.id, area, yaw=yaw, turn=turn) for block in moved]
         if places and moved[1:] and places[0].symbol != "was":
-            return self._several(places[0], anchors)
+            return Several(step, moved, self.draft).conditions(places[0], anchors)
         return [self._condition(block, next(iter(places), None)) for block in moved]
 
     def _anchors(self, *places: Term) -> list[Block]:
@@ -153,79 +149,6 @@ class Moving:
                 return AtADistance(ids, most=reach)
         return None
 
-    def _several(self, place: Term, anchors: Sequence[Block]) -> list[Condition]:
-        if place.symbol == "around":
-            return self._ring(
-                centre_of(anchors),
-                max(abs(xy(b) - centre_of(anchors)) + b.size / 2 for b in anchors),
-            )
-        tops = [column[-1] for column in choose.columns(anchors)]
-        if place.symbol not in ("on", "above") or not tops:
-            raise unclear(f'It is unclear how several blocks go "{in_english(place)}".')
-        supports, conditions = SupportGraph(self.draft.blocks), []
-        for top, blocks in self._shared(tops).items():
-            # Those that stand there already stay, and the largest of the rest go first.
-            pile = [top]
-            while staying := [block for block in supports.above(pile[-1]) if block in blocks]:
-                pile.append(staying[0])
-            pile += sorted(
-                (b for b in blocks if b not in pile),
-                key=lambda b: (
-                    (-round(b.size, 3), -b.top) if len(self.step.all(SET)) == 1 else (0, 0)
-                ),
-            )
-            conditions += [
-                Condition(b.id, On((a.id,))) for a, b in zip(pile, pile[1:], strict=False)
-            ]
-        return conditions
-
-    def _shared(self, tops: Sequence[Block]) -> dict[Block, list[Block]]:
-        """Which blocks go onto which anchor."""
-        shares: dict[Block, list[Block]] = {top: [] for top in tops}
-        is_matching, each = self.step.has("matching"), math.ceil(len(self.moved) / len(tops))
-        if not is_matching and len(self.moved) % len(tops) and each > 1:
-            raise unclear(f"{len(self.moved)} blocks cannot be shared among {len(tops)}.")
-        for block in self.moved:
-            open_ones = [
-                t
-                for t in tops
-                if (t.label == block.label if is_matching else len(shares[t]) < each)
-            ]
-            if not open_ones:
-                raise Refusal(Status.NOT_FOUND, f"Nothing matches {block.name}.")
-            is_in_turn = len(self.step.all(SET)) == len(tops)
-            shares[
-                min(open_ones, key=lambda top: 0 if is_in_turn else abs(xy(top) - xy(block)))
-            ].append(block)
-        return shares
-
-    def _ring(self, centre: complex, inner: float) -> list[Condition]:
-        count, size = len(self.moved), max(block.size for block in self.moved)
-        others = Draft(
-            replace(
-                self.draft.scene, blocks=tuple(b for b in self.draft.blocks if b not in self.moved)
-            )
-        )
-        least = max(inner + 1.05 * size, size * math.sqrt(0.55) / math.sin(math.pi / count))
-        rings = [
-            [
-                centre
-                + cmath.rect(least * wider, 2 * math.pi * (k + turn / 8) / count + math.pi / 2)
-                for k in range(count)
-            ]
-            for wider in (1, 1.2, 1.4)
-            for turn in range(8)
-        ]
-        ring = max(rings, key=lambda ring: sum(others.is_free(at, size) for at in ring))
-        conditions = []
-        for block in self.moved:
-            ring.sort(key=lambda at, block=block: abs(at - xy(block)))  # type: ignore[misc]
-            at = ring.pop(0)
-            conditions.append(
-                Condition(block.id, At(position=(at.real, at.imag, block.size / 2)), yaw=0)
-            )
-        return conditions
-
     def _condition(self, block: Block, place: Term | None) -> Condition:
         where = self._place(block, place) if place else At(position=block.position)
         start = complex(*where.position[:2]) if isinstance(where, At) else xy(block)
@@ -254,12 +177,8 @@ class Moving:
         step = way / abs(way) * amount_in(shift, block.size, usual)
         if shift.has(LENGTH, NUMBER) or self.moved[1:] or len(self.step.all("place")) > 1:
             return step
-        others = Draft(
-            replace(self.draft.scene, blocks=tuple(b for b in self.draft.blocks if b != block))
-        )
-        free = (
-            share for share in _OTHER_SHARES if others.is_free(start + share * step, block.size)
-        )
+        others = without(self.draft, [block])
+        free = (k for k in _OTHER_SHARES if others.is_free(start + k * step, block.size))
         return next(free, 1) * step
 
     def _place(self, block: Block, place: Term) -> Place:
@@ -268,11 +187,8 @@ class Moving:
         ids, on_the_table = tuple(top.id for top in tops), block.size / 2
         match place.symbol:
             case "on" | "above" | "across":
-                if len(tops) > 2 or (
-                    tops[1:]
-                    and place.parts[0].all("grouping")
-                    and len(self.referents.piles(*place.parts)) == 1
-                ):
+                is_one_whole = len(self.referents.piles(*place.parts)) == 1
+                if len(tops) > 2 or (tops[1:] and is_one_whole):
                     highest = choose.by_middle(choose.by_height([(top,) for top in tops])[0])[0]
                     ids = tuple(top.id for top in blocks_of(highest))
                 return On(ids)
@@ -292,17 +208,12 @@ class Moving:
         sides = (_side_of(place),) if place.all("way") else ANY_SIDE
         way = complex(*sides[0]) if place.all("way") else xy(block) - centre_of(anchors)
         if place.symbol == "ends" and anchors[1:]:
-            way = max(
-                (xy(a) - xy(b) for a in anchors for b in anchors),
-                key=lambda z: (round(abs(z), 4), -z.imag),
-            )
+            spans = (xy(a) - xy(b) for a in anchors for b in anchors)
+            way = max(spans, key=lambda span: (round(abs(span), 4), -span.imag))
             sides = (max(ANY_SIDE, key=lambda side: along(complex(*side), way)),)
+        way, middle = way / (abs(way) or 1), centre_of(anchors)
         anchor = max(
-            anchors,
-            key=lambda one: (
-                round(along(xy(one), way / (abs(way) or 1)) / one.size),
-                -abs(xy(one) - centre_of(anchors)),
-            ),
+            anchors, key=lambda b: (round(along(xy(b), way) / b.size), -abs(xy(b) - middle))
         )
         for thing in self.draft.scene.objects:
             if thing.id == anchor.id:
@@ -322,17 +233,9 @@ class Moving:
         inset = np.array(self.draft.scene.extent()) / 2 - block.size
         way = way_of(way.symbol for way in place.parts)
         if not place.parts:
-            corners = {
-                corner: complex(inset[0] * corner.real, inset[1] * corner.imag)
-                for corner in CORNERS
-            }
-            way = min(
-                CORNERS,
-                key=lambda c: (
-                    bool(self.draft.at(corners[c], block.size)),
-                    abs(corners[c] - xy(block)),
-                ),
-            )
+            spots = {c: complex(inset[0] * c.real, inset[1] * c.imag) for c in CORNERS}
+            empty = [c for c in CORNERS if not self.draft.at(spots[c], block.size)]
+            way = min(empty or CORNERS, key=lambda corner: abs(spots[corner] - xy(block)))
         if not way:
             raise unclear('Say which edge or corner, as in "the far left corner".')
         ways = np.array([way.real, way.imag])

@@ -7,15 +7,18 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import groupby
+from operator import and_
 
-from ros_blocks.grounding import learned
 from ros_blocks.grounding.answers import QUESTIONS, answer
 from ros_blocks.grounding.building import Building
 from ros_blocks.grounding.context import Context
 from ros_blocks.grounding.draft import Draft, moved_to
 from ros_blocks.grounding.drafted import is_drafted
-from ros_blocks.grounding.geometric import Moving, turning, unclear
+from ros_blocks.grounding.geometric import Moving
+from ros_blocks.grounding.learned import LearnedPlaces
+from ros_blocks.grounding.learned_steps import LearnedSteps
 from ros_blocks.grounding.material import Material
 from ros_blocks.grounding.objects import check_objects
 from ros_blocks.grounding.piles import blocks_of, structures, xy
@@ -24,20 +27,18 @@ from ros_blocks.grounding.resolver import Mentions, Resolver
 from ros_blocks.grounding.selector import ObjectSelector
 from ros_blocks.grounding.structures import free_standing
 from ros_blocks.io.settings import Settings
-from ros_blocks.language.orders import INCOMPLETE
+from ros_blocks.language.orders import INCOMPLETE, unclear
 from ros_blocks.language.parser import Parse
-from ros_blocks.language.signatures import LENGTH, NAME, NUMBER, SET
+from ros_blocks.language.signatures import NAME, PROGRAM, SET
 from ros_blocks.language.terms import Term, term
 from ros_blocks.world import arrangements
 from ros_blocks.world.failure import Cause
-from ros_blocks.world.goal import Condition, Goal
-from ros_blocks.world.places import At
+from ros_blocks.world.goal import Goal
 from ros_blocks.world.plan import Move, Refusal, Status
 from ros_blocks.world.scene import Block, Scene
 from ros_blocks.world.stand_ins import stand_in
+from ros_blocks.world.support import Pile
 
-# What a placement network has been taught, if it is told no length.
-_TAUGHT = ("on", "across", "side", "beside", "between", "centre", "edge", "shift", "described")
 _AS_ON_A_MAP = {"above": "back", "below": "front", "under": "front"}
 # What a guess leaves of the confidence. It is then too little to act on, and enough to ask.
 _A_GUESS = 0.5
@@ -49,30 +50,35 @@ class Grounder:
     def __init__(
         self,
         selector: ObjectSelector,
-        places: learned.LearnedPlaces,
+        places: LearnedPlaces,
         settings: Settings,
         parse: Parse,
         scene: Scene,
         context: Context,
     ) -> None:
-        self._selector, self._places, self._settings = selector, places, settings
-        self._parse, self._context, self._past = parse, context, list(context.moves)
+        self._selector, self._settings = selector, settings
+        self._learned = LearnedSteps(places, settings, parse)
+        self._context, self._past = context, list(context.moves)
         self._draft, self._kept = Draft(scene), list[int]()
-        self._program = Term("program")
+        self._program = Term(PROGRAM)
         self.mentions = Mentions(context.recent[: context.placed], context.recent[context.placed :])
         self.step_number = 0
         self.fit = 1.0
         """Below 1 where the program leaves something to guess on this table."""
         self._doubt: Refusal | None = None
-        """Why it must not be acted on. A taken place causes doubt, and is the better thing to hear."""
+        """Raised after planning, since a place that is taken is the better thing to hear of."""
         self.is_a_command = False
         """Whether it is a fault that nothing has to move."""
         self._undone = 0
 
     def goals(self, program: Term) -> Iterator[Goal]:
+        if self._settings.make_way == "always":
+            program = _as_end_states(program)
         self._program = program
         for step in program.all("keep"):
             self._kept += [block.id for block in self._referents().blocks(*step.parts)]
+        if program.parts[0].symbol == "keep":
+            self.mentions.placed, self.mentions.anchors = list(self._kept), []
         numbered = [pair for pair in enumerate(program.parts, 1) if pair[1].symbol != "keep"]
         if not numbered:
             raise Refusal(Status.NOT_UNDERSTOOD, "That asks for no move, so nothing is moved.")
@@ -112,7 +118,11 @@ class Grounder:
         resolver = Resolver(
             self._selector, things, draft.spares, draft.scene.extent(), self.mentions
         )
-        return Referents(resolver, lambda one: self._context.answers.get(numbers.get(id(one), -1)))
+        answers = self._context.answers
+        referents = Referents(resolver, lambda one: answers.get(numbers.get(id(one), -1)))
+        # What is to be left alone is not among "all of them", and is not built with.
+        referents.taken += [b for b in draft.blocks if b.id in self._kept and not b.inferred]
+        return referents
 
     def _mention(self, placed: Sequence[int], anchors: Sequence[Block] = ()) -> None:
         self.mentions.placed = placed
@@ -147,22 +157,26 @@ class Grounder:
             self._draft.remove(blocks)
             return Goal()
         if step.symbol == "unstack":
-            towers = [
-                t for t in referents.resolver.supports.towers if blocks[0] in t and not blocks[1:]
-            ]
-            is_its_base = towers and towers[0][0] == blocks[0]
-            return arrangements.take_apart(towers[0] if is_its_base else blocks)
-        if step.symbol == "swap" and len(blocks) == 2:
-            return arrangements.swap(scene, *blocks)
-        if step.symbol == "swap" and len(piles) == 2:
-            shift = xy(piles[1][0]) - xy(piles[0][0])
-            for pile, way in zip(piles, (shift, -shift), strict=True):
-                for block in pile:
-                    self._draft.put(moved_to(block, xy(block) + way, block.bottom, block.yaw))
-            return Goal()
-        if step.symbol == "swap" or not blocks[1:]:
+            # To take one block apart is to take apart the tower that stands on it.
+            towers = (t for t in referents.resolver.supports.towers if [t[0]] == blocks)
+            return arrangements.take_apart(next(towers, blocks))
+        if step.symbol == "swap":
+            return self._swap(piles)
+        wholes = piles if all(pile[1:] for pile in piles) else [tuple(blocks)]
+        if not blocks[1:]:
+            raise unclear('Name a tower or a row, as in "Turn the tower upside down."')
+        return reduce(and_, map(arrangements.reverse, wholes))
+
+    def _swap(self, piles: Sequence[Pile]) -> Goal:
+        if len(blocks := blocks_of(piles)) == 2:
+            return arrangements.swap(self._draft.scene, *blocks)
+        if len(piles) != 2:
             raise unclear('Name the two blocks, as in "Swap red and blue."')
-        return arrangements.reverse(blocks)
+        shift = xy(piles[1][0]) - xy(piles[0][0])
+        for pile, way in zip(piles, (shift, -shift), strict=True):
+            for block in pile:
+                self._draft.put(moved_to(block, xy(block) + way, block.bottom, block.yaw))
+        return Goal()
 
     def _undo(self, count: int | None) -> Goal:
         history = self._context.history
@@ -192,7 +206,7 @@ class Grounder:
 
     def _put(self, step: Term, referents: Referents) -> Goal:
         draft, sets, shape = self._draft, step.all(SET), step.one("shape")
-        if self._needs_a_network(step):
+        if self._learned.takes(step, self._program, draft.scene):
             return self._by_network(step, referents)
         if self._is_drafted(step):
             referents.loosely = True
@@ -228,80 +242,28 @@ class Grounder:
         self._mention([block.id for block in moved], referents.blocks(*described))
         return Goal(tuple(conditions))
 
-    def _needs_a_network(self, step: Term) -> bool:
-        terms, settings = list(step.walk()), self._settings
-        names = [one for one in terms if one.symbol == NAME]
-        if step.has("described") or self._places.names_in(names) != names:
-            return True
-        is_preferred = settings.placement != "default" or (
-            settings.flat and step.has("on", "across")
-        )
-        places, sets = step.all("place"), [one for one in terms if one.symbol == SET]
-        return bool(
-            is_preferred
-            and len(step.all(SET)) == 1
-            and places
-            and all(place.symbol in _TAUGHT for place in places)
-            and not step.all("shape", "option")
-            and not any(one.symbol == LENGTH for one in terms)
-            and all([part.symbol for part in one.parts] == [NAME] for one in sets)
-            and not self._draft.scene.objects
-            and learned.clause_of(step, self._program, self._parse.words)
-        )
-
     def _by_network(self, step: Term, referents: Referents) -> Goal:
-        words, least = self._parse.words, self._settings.min_confidence
-        clause, sets = learned.clause_of(step, self._program, words), step.all(SET)
-        is_one = len(sets) == 1 and not sets[0].has("all", "each", "some", "them", NUMBER)
-        has_a_length = any(one.symbol == LENGTH for one in step.walk())
-        if not clause or not is_one or has_a_length or step.all("shape", "option"):
-            raise unclear(
-                'It is unclear which block goes where. Say it as in "Put red left of blue."'
-            )
-        described = [*sets, *(one for place in step.all("place") for one in place.all(SET))]
-        named = [one for one in described if self._places.names_in(one.parts) or one.has("it")]
-        referents.settle(named)
-        check_objects(Term("put", (Term("described"),)), [], referents.taken, self._draft.scene)
-        meant = referents.blocks(sets[0])[-1] if any(one is sets[0] for one in named) else None
-        for block in referents.taken:
-            referents.resolver.supports.check_seen(block)
-        scene = replace(self._draft.scene, blocks=tuple(self._draft.blocks))
-        parts = learned.linked_parts(self._parse, clause, named, referents)
-        placement = self._places.place(
-            parts, scene, self._settings.flat, None if meant in parts else meant
-        )
-        block, confidence = placement.block, placement.confidence
-        if block != (meant or block):
-            raise unclear(
-                'It is unclear which block goes where. Say it as in "Put red left of blue."'
-            )
-        anchors = [
-            part for part in dict.fromkeys(parts) if isinstance(part, Block) and part != block
-        ]
-        self._mention([block.id], anchors)
-        self.is_a_command = True
-        unsure = _unclear(block, f" (confidence {confidence:.2f}, below min_confidence {least:g})")
-        # The corpus never asks for a place that is taken, so a network would pick another one.
-        if placement.worded_position:
-            self._doubt = _unclear(block, ": the words and the blocks suggest different places")
-            worded = At(position=placement.worded_position)
-            return Goal((Condition(block.id, worded, yaw=placement.yaw, commanded=True),))
-        if not confidence >= least / 2:
-            raise unsure
-        yaw, turn = turning(step, referents) if step.all("turn") else (placement.yaw, None)
-        yaw = next(iter(anchors), block).yaw if yaw is None else yaw
-        place = At(tuple(anchor.id for anchor in anchors), position=placement.position)
-        return Goal(
-            (Condition(block.id, place, yaw=yaw, turn=turn, commanded=True),), confidence=confidence
-        )
+        placed = self._learned.placed(step, self._program, referents, self._draft)
+        self._mention([placed.goal.conditions[0].block], placed.anchors)
+        self.is_a_command, self._doubt = True, placed.doubt
+        return placed.goal
+
+
+def _as_end_states(program: Term) -> Term:
+    """In "Put red on blue and blue on green", red is not meant to be taken off again."""
+    pairs = [(step.all(SET), on.parts) for step in program.parts for on in step.all("on")]
+    is_plain = len(pairs) == len(program.parts) and all(
+        one.symbol in (PROGRAM, "put", "on", SET, NAME) for one in program.walk()
+    )
+    moved, anchors = ([one for pair in pairs for one in pair[k]] for k in (0, 1))
+    if not is_plain or not len(set(moved)) == len(set(anchors)) == len(moved) == len(pairs):
+        return program
+    if not any(block in anchors[:number] for number, block in enumerate(moved)):
+        return program
+    return Term(PROGRAM, tuple(Term("be", step.parts) for step in program.parts))
 
 
 def _joint_kind(step: Term) -> str:
     """Steps of such a kind that follow each other must hold together, and are planned as one."""
     is_a_group = step.has("group") and not step.all("place")
     return "be" if step.symbol == "be" else "group" if is_a_group else ""
-
-
-def _unclear(block: Block, why: str) -> Refusal:
-    advice = "Name one block that it goes on or beside, and the side."
-    return unclear(f"It is unclear where {block.name} should go{why}. {advice}")

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 from ros_blocks.grounding.draft import Draft
-from ros_blocks.grounding.material import Material
+from ros_blocks.grounding.material import ORDERS, Material
 from ros_blocks.grounding.piles import way_of, xy
+from ros_blocks.grounding.several import without
 from ros_blocks.grounding.shapes import Cell, cells_of, size_in, yaw_of
 from ros_blocks.grounding.sites import amount_in
 from ros_blocks.language.terms import Term
@@ -23,9 +23,7 @@ from ros_blocks.world.support import SupportGraph
 
 def free_standing(step: Term, shape: str, material: Material, draft: Draft) -> Goal:
     if step.has("per_colour", "per_size"):
-        kinds = kinds_of(material.at_hand, "colour" if step.has("per_colour") else "size")
-        each = (_structure(step, cells_of(shape, step, len(kind), None), kind) for kind in kinds)
-        return Goal(structures=tuple(each))
+        return _one_for_each_kind(step, shape, material)
     times, count, goal = size_in(step, "times") or 1, material.count, Goal()
     if material.is_definite and count:
         if count % times:
@@ -44,6 +42,14 @@ def free_standing(step: Term, shape: str, material: Material, draft: Draft) -> G
         else:
             goal &= Goal(structures=(_structure(step, cells, _pool(material, len(cells), draft)),))
     return goal
+
+
+def _one_for_each_kind(step: Term, shape: str, material: Material) -> Goal:
+    blocks, in_order = material.at_hand, step.has(*ORDERS)
+    blocks = material.take(len(blocks)) if in_order else blocks
+    kinds = kinds_of(blocks, "colour" if step.has("per_colour") else "size")
+    each = (_structure(step, cells_of(shape, step, len(k), None), k, in_order) for k in kinds)
+    return Goal(structures=tuple(each))
 
 
 def _pool(material: Material, needed: int, draft: Draft) -> list[Block]:
@@ -87,7 +93,7 @@ def _from_the_first(
     way = (way_of(way.symbol for way in going.parts) if going else 0) or -1j
     level, rest = list(blocks[:width]), list(blocks[width:])
     space = amount_in(gap, blocks[0].size) if gap else 0.0
-    others = Draft(replace(draft.scene, blocks=tuple(b for b in draft.blocks if b not in blocks)))
+    others = without(draft, blocks)
     places = [xy(blocks[0]) + way * k * (1.05 * b.size + space) for k, b in enumerate(level)]
     if shape not in ("row", "pyramid") or not all(
         others.is_free(p, level[0].size) for p in places[1:]

@@ -27,6 +27,10 @@ _NO_MOVE = {
 }
 
 
+def unclear(advice: str) -> Refusal:
+    return Refusal(Status.NOT_UNDERSTOOD, advice)
+
+
 def words_of(instruction: str) -> tuple[str, ...]:
     """Refuses text that is empty, or that could not be read to its end."""
     if len(instruction) > LONGEST_INSTRUCTION:
@@ -35,14 +39,13 @@ def words_of(instruction: str) -> tuple[str, ...]:
     if len(words) > _MOST_WORDS:
         raise _too_long(len(words), _MOST_WORDS, "words and marks")
     if not words:
-        raise Refusal(Status.NOT_UNDERSTOOD, f"The instruction is empty. Try {_EXAMPLE}")
+        raise unclear(f"The instruction is empty. Try {_EXAMPLE}")
     return words
 
 
 def _too_long(count: int, limit: int, units: str) -> Refusal:
-    return Refusal(
-        Status.NOT_UNDERSTOOD,
-        f"The instruction has {count:,} {units}, and the limit is {limit:,}. Shorten it.",
+    return unclear(
+        f"The instruction has {count:,} {units}, and the limit is {limit:,}. Shorten it."
     )
 
 
@@ -56,10 +59,9 @@ def check_orders(program: Term, words: tuple[str, ...]) -> None:
     if program.has("stop"):
         raise Refusal(Status.CANCELLED, STOPPED)
     for step in program.all(*_NO_MOVE):
-        raise Refusal(Status.NOT_UNDERSTOOD, _NO_MOVE[step.symbol])
+        raise unclear(_NO_MOVE[step.symbol])
     for amount in (one for one in program.walk() if not math.isfinite(one.value)):
         text = " ".join(words[place] for place in amount.span)
-        raise Refusal(
-            Status.NOT_UNDERSTOOD,
+        raise unclear(
             f'It is unclear what "{text}" means. Give one amount, as in "2.5 cm" or "1500 mm".',
         )
