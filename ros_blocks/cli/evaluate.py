@@ -13,6 +13,7 @@ from tqdm import tqdm
 from ros_blocks.cli.inputs import data_folder, pictures, simulated_robot_settings
 from ros_blocks.cli.output import note, print_rows
 from ros_blocks.cli.parser import settings_of
+from ros_blocks.grounding.selector import ObjectSelector
 from ros_blocks.io.settings import Settings
 from ros_blocks.pipeline.planner import Planner
 from ros_blocks.world.errors import InputError, MissingData
@@ -111,8 +112,8 @@ def _alfred(options: Namespace, settings: Settings, folder: Path) -> None:
     from ros_blocks.training.alfred_data import read_demonstrations
 
     splits = [read_demonstrations(folder, split)[: options.limit] for split in alfred.SPLITS]
-    planner = Planner(settings)
-    tallies = [alfred.tally(planner.reader, planner.selector, split) for split in splits]
+    network, selector = alfred.understanding_of(settings), ObjectSelector(settings)
+    tallies = [alfred.tally(network, selector, split) for split in splits]
     print_rows(alfred.accuracy_rows(tallies), options.json)
     print_rows(alfred.selection_rows(tallies), options.json)
 

@@ -218,7 +218,9 @@ def _replay(command: argparse.ArgumentParser) -> None:
 
 
 def _data(command: argparse.ArgumentParser) -> None:
-    meaning = "the folder that holds blocks/, alfred/ and frames/ (default: $ROS_BLOCKS_DATA)"
+    meaning = (
+        "the folder that holds blocks/, iglu/, alfred/ and frames/ (default: $ROS_BLOCKS_DATA)"
+    )
     command.add_argument("--data", type=Path, metavar="FOLDER", help=meaning)
     command.add_argument(
         "--limit", type=_above_zero(int), metavar="N", help="use only N examples, for a quick trial"
@@ -227,13 +229,14 @@ def _data(command: argparse.ArgumentParser) -> None:
 
 def _train(command: argparse.ArgumentParser) -> None:
     models: tuple[str, ...]
-    models = "placement", "nameless", "paper", "paper_flat", "paper_both", "understanding", "names"
-    models += "policy", "policy_baseline"
+    models = "placement", "nameless", "paper", "paper_flat", "paper_both", "parser", "names"
+    models += "understanding", "policy", "policy_baseline"
     command.add_argument(
         "model",
         nargs="?",
         choices=models,
-        help="default: the placement model that the settings choose",
+        help="parser reads instructions, and understanding is NS-IF's, for ALFRED (default: the "
+        "placement model that the settings choose)",
     )
     _data(command)
     command.add_argument(
@@ -251,7 +254,7 @@ def _train(command: argparse.ArgumentParser) -> None:
         help="default: runs/latest",
     )
     group = command.add_argument_group(
-        "recipe", "Also in the config, under training. The default is as for the shipped weights."
+        "recipe", "Also in the config, under training. Each model has defaults of its own."
     )
     for one in fields(Recipe):
         if one.name != "limit":

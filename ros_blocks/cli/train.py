@@ -20,13 +20,14 @@ from ros_blocks.pipeline.planner import Planner
 from ros_blocks.training.corpus import Corpus
 from ros_blocks.training.download import download_blocks
 from ros_blocks.training.language.names_trainer import train_names
-from ros_blocks.training.language.trainer import train_understanding
+from ros_blocks.training.language.trainer import train_parser
 from ros_blocks.training.nameless.trainer import train_nameless
 from ros_blocks.training.own_examples import read_own_samples
 from ros_blocks.training.paper_trainer import train_paper
 from ros_blocks.training.placement_trainer import train_placement, tune_placement
 from ros_blocks.training.recipe import Recipe, Run
-from ros_blocks.world.errors import InputError
+from ros_blocks.training.understanding.trainer import train_understanding
+from ros_blocks.world.errors import InputError, MissingData
 
 # Each model's trainer, its data, and the recipe of its shipped weights.
 _TRAINERS = {
@@ -37,9 +38,14 @@ _TRAINERS = {
     "paper_both": (train_paper, ("v1", "v2"), Recipe(4, 1e-3)),
 }
 _NAMES = Recipe(30, 4e-3, batch_size=256)
+_PARSER = Recipe(24, 2e-3, batch_size=64, warm_up=0.03, adapter_rank=32, layers=4)
 _POLICY = Recipe(12, 1e-3, batch_size=8)
 _TUNING = Recipe(20, 2e-3)
-_UNDERSTANDING = Recipe(8, 1.5e-3, warm_up=0.03, adapter_rank=16)
+_UNDERSTANDING = Recipe(2, 1.5e-3, warm_up=0.03, adapter_rank=16)
+_PARSERS_DATA = (
+    "The parser trains on Blocks v1, v2 and blank, and on IGLU's orders; docs/training.md, under "
+    "Data, says how to get them"
+)
 
 
 def run(options: Namespace) -> int:
@@ -49,6 +55,12 @@ def run(options: Namespace) -> int:
     base = settings.language_base or DEFAULT_BASE
     if options.examples:
         scores = _tune(options, settings, model, device)
+    elif model == "parser":
+        job = Run(model, _recipe(options, _PARSER), options.out)
+        try:
+            scores = train_parser(_blocks_folder(options), base, job, device)
+        except MissingData as error:
+            raise InputError(f"{error}. {_PARSERS_DATA}") from error
     elif model == "understanding":
         job = Run(model, _recipe(options, _UNDERSTANDING), options.out)
         scores = train_understanding(data_folder(options), base, job, device)
@@ -69,6 +81,8 @@ def run(options: Namespace) -> int:
         [{"model": str(options.out / f"{model}.safetensors"), "scores": scores}], options.json
     )
     note(f"to use it, pass --models {options.out}")
+    if model == "understanding":
+        note("only `evaluate alfred` reads it; to teach the robot a wording, train parser")
     if options.examples:
         note("if your examples give plain relations another meaning, also pass --placement learned")
     return 0

@@ -12,10 +12,11 @@ import numpy as np
 from tqdm import tqdm
 
 from ros_blocks.grounding.selector import ObjectSelector
-from ros_blocks.inference.runtime import softmax
+from ros_blocks.inference.runtime import Network, softmax
+from ros_blocks.inference.tokens import Vocabulary
+from ros_blocks.io.settings import Settings
 from ros_blocks.language.hints import hints_for
 from ros_blocks.language.labels import Action
-from ros_blocks.language.reader import Reader
 from ros_blocks.language.words import split_words
 from ros_blocks.training.alfred_data import ACTIONS, Demonstration
 
@@ -46,21 +47,24 @@ class Tally:
     wordings: Counter[str] = field(default_factory=Counter)
 
 
+def understanding_of(settings: Settings) -> Network:
+    definition = "ros_blocks.inference.networks.understanding:Understanding"
+    return Network(definition, "understanding", settings, settings.language_base)
+
+
 def tally(
-    reader: Reader, selector: ObjectSelector, demonstrations: Sequence[Demonstration]
+    network: Network, selector: ObjectSelector, demonstrations: Sequence[Demonstration]
 ) -> dict[str, Tally]:
-    network, tallies = reader.network, {reading: Tally() for reading in _READINGS}
+    tallies = {reading: Tally() for reading in _READINGS}
 
     @cache
-    def judged(text: str) -> list[np.ndarray]:
+    def read(text: str) -> list[np.ndarray]:
         words = split_words(text) or (".",)
-        states, _ = reader.encode(words, hints_for(words, ()))
-        return network.run("judge", states, np.ones((1, len(words)), bool))
+        spelt = *network.pieces.arrays([words]), *Vocabulary(()).arrays([words])
+        return network.run("read", hints_for(words, ())[None], *spelt)
 
     def logits(wording: Sequence[str], context: bool) -> list[np.ndarray]:
-        vectors, actions, arguments, _ = map(
-            np.concatenate, zip(*map(judged, wording), strict=True)
-        )
+        vectors, actions, arguments = map(np.concatenate, zip(*map(read, wording), strict=True))
         return network.run("correct", vectors) if context else [actions[1:], arguments[1:]]
 
     for one in tqdm(demonstrations, leave=False, disable=None):

@@ -45,6 +45,17 @@ def arguments_in(path: Path) -> dict[str, Any]:
         return dict(header["arguments"])
 
 
+def is_same_base(signature: float | None, other: float | None) -> bool:
+    """Weights that hold the whole of their base have no signature, and fit any of its shape."""
+    return signature is None or other is None or abs(signature - other) <= 2e-6
+
+
+def share_a_base(name: str, other: str, folder: str) -> bool:
+    """Whether two models were trained on the same pretrained encoder, wherever it was kept."""
+    ours, theirs = (arguments_in(weights_file(one, folder)) for one in (name, other))
+    return is_same_base(ours.get("signature"), theirs.get("signature"))
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     try:

@@ -17,8 +17,8 @@ Bisk, Shih, Choi and Marcu (2018), and its sentences were written by crowd worke
 Names in it were marked by rule, and the dev scores use those marks.
 """,
     "ALFRED": "ALFRED is by Shridhar et al. (2020), and was worded by crowd workers.\n",
-    "IGLU": """IGLU is by Kiseleva et al. (2022) and Mohanty et al. (2022), and was worded by crowd workers.
-The programs for its orders are model-labelled.
+    "IGLU": """IGLU is by Kiseleva et al. (2022) and Mohanty et al. (2022),
+and was worded by crowd workers. The programs for its orders are model-labelled.
 """,
     "generated": "Any generated sentences come from model-written phrases.\n",
 }

@@ -22,16 +22,20 @@ class Recipe:
     members: int = declared(1, "Networks in the default model's ensemble.", (1, 16, ""))
     limit: int | None = declared(None, "Use only N examples, for a quick trial.", (1, 1e9, ""))
     warm_up: float | None = declared(
-        None, "For language: the share of the steps over which the rate rises.", (0.001, 1, "")
+        None,
+        "For parser and understanding: the share of the steps in which the rate rises.",
+        (0.001, 1, ""),
     )
     adapter_rank: int | None = declared(
-        None, "For language: 0 tunes the whole base, in place of adapters.", (0, 256, "")
+        None,
+        "For parser and understanding: 0 tunes the whole base, in place of adapters.",
+        (0, 256, ""),
     )
     alfred_only: bool | None = declared(
-        None, "For understanding: an epoch is all of ALFRED's steps and nothing else, as in NS-IF."
+        None, "Has no effect, since understanding always trains on ALFRED alone."
     )
     layers: int | None = declared(
-        None, "For the parser: how many of the base's layers it uses; 0 for all.", (0, 64, "")
+        None, "For parser: how many of the base's layers it uses; 0 for all.", (0, 64, "")
     )
 
     def __post_init__(self) -> None:
@@ -76,4 +80,6 @@ class Run:
         A member's does not depend on the others.
         """
         facts = replace(self.recipe, seed=seed, members=1), data
-        return f"{zlib.crc32(repr(facts).encode(errors='replace')):08x}"
+        # A run that was begun before recipes had `layers` can still be resumed.
+        text = repr(facts).replace(", layers=None", "")
+        return f"{zlib.crc32(text.encode(errors='replace')):08x}"

@@ -11,7 +11,7 @@ from torch.overrides import TorchFunctionMode
 from ros_blocks import Planner, Settings
 from ros_blocks.evaluation.instructions import read_cases
 from ros_blocks.inference import runtime
-from ros_blocks.inference.networks.understanding import Understanding
+from ros_blocks.inference.networks.parser import ParserNetwork
 
 DEV = Path(__file__).parents[2] / "benchmarks" / "wordings" / "dev.jsonl"
 MODELS = [("learned", False), ("paper", False), ("paper", True)]
@@ -66,7 +66,7 @@ def test_a_gpu_that_fills_up_gives_way_to_the_cpu(monkeypatch, planner):
         raise torch.cuda.OutOfMemoryError
 
     on_gpu = in_torch()
-    monkeypatch.setattr(Understanding, "read", full)
+    monkeypatch.setattr(ParserNetwork, "read", full)
     with pytest.warns(UserWarning, match="out of memory"):
         assert on_gpu.plan(TABLE, "Put red on blue.") == planner.plan(TABLE, "Put red on blue.")
     assert on_gpu.device == "cpu"

@@ -12,15 +12,16 @@ from pathlib import Path
 import pytest
 import safetensors.torch
 import torch
+from encoders import tiny_encoder
 from tables import TABLE
 
 from ros_blocks import InputError, Planner, Settings
-from ros_blocks.inference.hub import DEFAULT_BASE
 from ros_blocks.inference.networks.placement.model import PlacementModel
 from ros_blocks.inference.torch_runtime import load_weights, save_weights
 from ros_blocks.inference.weights import SHIPPED, arguments_in
 from ros_blocks.training import download, loop
 from ros_blocks.training.blocks_data import LOGOS, read_examples
+from ros_blocks.training.recipe import Recipe, Run
 
 
 def structure(rng, rotations):
@@ -102,16 +103,12 @@ def test_a_killed_run_resumes_to_the_same_weights(corpus, tmp_path, command, mon
     torch.testing.assert_close(*map(safetensors.torch.load_file, files))
 
 
-def test_the_papers_recipe_trains_any_encoder_on_alfreds_own_files(tmp_path, command):
-    import transformers
+def test_a_run_that_release_fe80ba9_began_is_taken_for_the_same_run():
+    assert Run("placement", Recipe(10, 2e-3), Path()).fingerprint(1, "data") == "ca501884"
 
-    base = tmp_path / "base"
-    tokenizer = transformers.AutoTokenizer.from_pretrained(DEFAULT_BASE)
-    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1}
-    transformers.BertModel(transformers.BertConfig(**sizes, intermediate_size=16)).save_pretrained(
-        base
-    )
-    tokenizer.save_pretrained(base)
+
+def test_the_papers_recipe_trains_any_encoder_on_alfreds_own_files(tmp_path, command):
+    base = tiny_encoder(tmp_path / "base")
     actions = [("GotoLocation", ["desk"]), ("PickupObject", ["mug"]), ("NoOp", [])]
     trajectory = {
         "plan": {"high_pddl": [{"discrete_action": {"action": a, "args": r}} for a, r in actions]},
@@ -133,13 +130,55 @@ def test_the_papers_recipe_trains_any_encoder_on_alfreds_own_files(tmp_path, com
     assert (rows[-2]["reading"], rows[-2]["all_wordings_right"]) == ("step alone", 1)
 
 
-@pytest.mark.parametrize("model", ["understanding", "names", "nameless"])
+@pytest.mark.parametrize("model", ["parser", "names", "nameless"])
 def test_the_language_models_train_and_load(data, tmp_path, command, model):
     recipe = "--epochs", 1, "--members", 1, "--limit", 20 if model == "names" else 4
     result = command("train", model, "--data", data, "--out", tmp_path, *recipe)
     assert result.status == 0, result.err
     assert f"train {model}" in (tmp_path / f"{model}.md").read_text()
     assert Planner(Settings(models=str(tmp_path))).plan(TABLE, "Put red on blue.", force=True).ok
+
+
+@pytest.fixture
+def parsers_data(corpus, tmp_path):
+    for split in ("train", "dev"):
+        for version, like in (("", ""), ("_v2", "_v2"), ("_blank", "")):
+            (tmp_path / f"{split}set{version}.json.gz").symlink_to(
+                corpus / f"{split}set{like}.json.gz"
+            )
+    (tmp_path / "iglu").mkdir()
+    return tmp_path
+
+
+def iglu_file(*lines):
+    return gzip.compress("".join(json.dumps(line) + "\n" for line in lines).encode())
+
+
+# Its program in iglu_programs.txt has two steps.
+IGLU = iglu_file({"id": "game-1014", "instruction": "Clear the lowest row. Put purple there."})
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("trainset_blank.json.gz", None, "has no trainset_blank.json"),
+        ("iglu/train.jsonl.gz", None, "train.jsonl.gz. The parser trains on"),
+        ("iglu/train.jsonl.gz", IGLU[:-12], "damaged"),
+        ("iglu/train.jsonl.gz", iglu_file({"id": "game-1014"}), 'line 1: a line has no "instr'),
+        ("iglu/train.jsonl.gz", iglu_file({"id": "mine", "instruction": "Go."}), "too few"),
+        ("iglu/train.jsonl.gz", IGLU, "2 layers are wanted"),
+    ],
+    ids=["no blocks", "no iglu", "cut short", "no instruction", "other orders", "layers"],
+)
+def test_what_the_parser_cannot_train_on_is_named(parsers_data, command, name, content, cause):
+    (parsers_data / name).unlink(missing_ok=True)
+    if content:
+        (parsers_data / name).write_bytes(content)
+    base = tiny_encoder(parsers_data / "base") if content == IGLU else "never/reached"
+    flags = "--layers", 2, "--language-base", base, "--out", parsers_data / "out"
+    result = command("train", "parser", "--data", parsers_data, *flags)
+    assert result.status == 2
+    assert cause in result.err
 
 
 def own_line(block="red", to=(0.2, -0.3, 0.02)):

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from ros_blocks.inference.hub import pretrained
 from ros_blocks.inference.tokens import Pieces
+from ros_blocks.inference.weights import is_same_base
 from ros_blocks.world.errors import InputError
 
 
@@ -67,7 +68,7 @@ class OnABase(nn.Module):
         super().__init__()
         self.base = Base(base, layers)
         self._frozen: set[str] = set()
-        if signature is not None and abs(self.base.signature - signature) > 2e-6:
+        if not is_same_base(self.base.signature, signature):
             raise InputError(
                 f"{base} is not the encoder that the language models were trained on; "
                 "correct language_base, or train them on it"
@@ -93,8 +94,18 @@ class OnABase(nn.Module):
 
 
 def _load(layers: int, transformers: Any, source: str, options: dict[str, Any]) -> tuple[Any, Any]:
-    depth = {"num_hidden_layers": layers} if layers else {}
-    model = transformers.AutoModel.from_pretrained(source, use_safetensors=True, **depth, **options)
+    config = transformers.AutoConfig.from_pretrained(source, **options)
+    if layers:
+        # transformers would make up the others at random, and anew at each load.
+        if layers > (most := config.num_hidden_layers):
+            raise InputError(
+                f"{layers} layers are wanted, and {source} has only {most}; "
+                "correct language_base, or train with fewer --layers"
+            )
+        config.num_hidden_layers = layers
+    model = transformers.AutoModel.from_pretrained(
+        source, config=config, use_safetensors=True, **options
+    )
     tokenizer = transformers.AutoTokenizer.from_pretrained(source, add_prefix_space=True, **options)
     if len(tokenizer) < 20:
         raise OSError("its tokenizer files are missing")

@@ -1,13 +1,10 @@
-"""NS-IF's semantic understanding: a transformers encoder with an action and an argument head.
-
-Further heads mark where steps start, which words describe which block, and what each stated
-quantity measures.
-"""
+"""NS-IF's semantic understanding: a transformers encoder with an action and an argument head."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,12 +17,10 @@ from ros_blocks.inference.networks.words import WordEmbedding, example_words, te
 from ros_blocks.inference.tokens import Passages
 
 # Stored weights have these sizes. language/labels.py and hints.py name the rows.
-HINTS, ACTIONS, RELATIONS = 7, 18, 20
-WORD_HEADS = {"link": 3, "meaning": 29, "role": 18, "start": 2, "use": 16}
-"""`start` tells the first word of a block's description from the rest."""
+HINTS, ACTIONS = 7, 18
 _WIDTH, _CONTEXT = 128, 192
-Span = tuple[int, int, int]
-"""A step: its passage's row, its first word, and the end of its words."""
+# Weights that were also trained on orders about blocks hold these heads, which nothing reads.
+_UNUSED_HEADS = ("word_head.", "relation_head.")
 
 
 @dataclass(frozen=True)
@@ -34,7 +29,6 @@ class Verdicts:
 
     action: Tensor
     argument: Tensor
-    relation: Tensor
 
 
 class Understanding(OnABase):
@@ -56,10 +50,8 @@ class Understanding(OnABase):
         self.narrow = nn.Linear(self.base.width + 32 + HINTS, _WIDTH)
         self.sequence = nn.LSTM(_WIDTH, _WIDTH, bidirectional=True, batch_first=True)
         states = self.base.width + 2 * _WIDTH
-        self.word_head = nn.Linear(states, sum(WORD_HEADS.values()))
         self.action_head = nn.Linear(2 * states, ACTIONS)
         self.argument_head = nn.Linear(2 * states, len(arguments))
-        self.relation_head = nn.Linear(2 * states, RELATIONS)
         # Foretelling the neighbours' arguments keeps in a step's vector what TaskContext needs.
         self.neighbours_head = nn.Linear(2 * states, 2 * len(arguments))
         self.context = TaskContext(2 * states, len(arguments))
@@ -68,24 +60,21 @@ class Understanding(OnABase):
     def device(self) -> torch.device:
         return self.narrow.weight.device
 
+    def load_state_dict(self, state_dict: Any, strict: bool = True, assign: bool = False) -> Any:
+        used = {name: v for name, v in state_dict.items() if not name.startswith(_UNUSED_HEADS)}
+        return super().load_state_dict(used, strict, assign)
+
     def examples(self, size: int) -> dict[str, tuple[np.ndarray, ...]]:
         words, rng = [example_words(size)], np.random.default_rng(0)
-        hints, width = np.eye(size, HINTS, dtype=np.float32)[None], self.word_head.in_features
         spelt = *self.base.pieces.arrays(words), *self.letters.vocabulary.arrays(words)
         return {
-            "read": (hints, *spelt),
-            "judge": (rng.random((1, size, width), np.float32), np.tri(size - 2, size, 2) > 0),
-            "correct": (rng.random((size, 2 * width), np.float32),),
+            "read": (np.eye(size, HINTS, dtype=np.float32)[None], *spelt),
+            "correct": (rng.random((size, self.action_head.in_features), np.float32),),
         }
 
     def read(self, hints: Tensor, *spelt: Tensor) -> tuple[Tensor, ...]:
-        """For one passage: its words' states, and each word head's chances."""
-        states = self._states(hints, spelt, [])
-        return states, *(logits[0].softmax(1) for logits in self.of_words(states).values())
-
-    def judge(self, states: Tensor, inside: Tensor) -> tuple[Tensor, ...]:
-        """Each step's vector and Verdicts. `inside` (steps, words) tells which words are its."""
-        vectors = _pooled(states, inside)
+        """For one sentence: its vector, and its Verdicts."""
+        vectors = self._vectors(hints, spelt, [])
         return vectors, *vars(self.of_steps(vectors)).values()
 
     def correct(self, task: Tensor) -> tuple[Tensor, ...]:
@@ -99,32 +88,21 @@ class Understanding(OnABase):
         return torch.cat([self.action_head(task), self.argument_head(task)], 1)
 
     def encode(self, passages: Passages, hints: Sequence[np.ndarray]) -> Tensor:
-        """(passages, words, states). Each word's state has seen its whole passage."""
+        """A vector for each sentence."""
         flags = pad_sequence(tensors(hints, self.device), batch_first=True)
         pieces = tensors(self.base.pieces.arrays(passages), self.device)
-        return self._states(flags, [*pieces, *self.letters.spelt(passages)], passages)
+        return self._vectors(flags, [*pieces, *self.letters.spelt(passages)], passages)
 
-    def _states(self, hints: Tensor, spelt: Sequence[Tensor], passages: Passages) -> Tensor:
-        ids, owners, *letters = spelt
+    def _vectors(self, hints: Tensor, spelt: Sequence[Tensor], passages: Passages) -> Tensor:
+        ids, owners, *groups = spelt
         places = torch.arange(hints.shape[1], device=hints.device)
         states = self.base(ids, owners, places, self.hint_embedding(hints))
-        inputs = self.narrow(torch.cat([states, self.letters(*letters)[0], hints], -1))
-        return torch.cat([states, both_ways(self.sequence, inputs, passages)], -1)
-
-    def of_words(self, states: Tensor) -> dict[str, Tensor]:
-        logits = self.word_head(states).split(list(WORD_HEADS.values()), -1)
-        return dict(zip(WORD_HEADS, logits, strict=True))
-
-    def pooled(self, states: Tensor, spans: Sequence[Span]) -> Tensor:
-        """A vector for each step."""
-        rows, starts, ends = torch.tensor(spans, device=self.device).unbind(1)
-        places = torch.arange(states.shape[1], device=self.device)
-        return _pooled(states[rows], (places >= starts[:, None]) & (places < ends[:, None]))
+        letters, is_word = self.letters(*groups)
+        inputs = self.narrow(torch.cat([states, letters, hints], -1))
+        return _pooled(torch.cat([states, both_ways(self.sequence, inputs, passages)], -1), is_word)
 
     def of_steps(self, vectors: Tensor) -> Verdicts:
-        return Verdicts(
-            self.action_head(vectors), self.argument_head(vectors), self.relation_head(vectors)
-        )
+        return Verdicts(self.action_head(vectors), self.argument_head(vectors))
 
 
 def _pooled(states: Tensor, inside: Tensor) -> Tensor:

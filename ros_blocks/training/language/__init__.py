@@ -1,1 +1,1 @@
-"""Training for semantic understanding and for the object selector's embedding."""
+"""Training for the parser and for the object selector's embedding."""

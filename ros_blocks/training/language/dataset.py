@@ -48,7 +48,7 @@ def sample_of(words: Sequence[Word], program: Term, labels: Sequence[str]) -> Sa
     needed, met = Counter(str(one) for _, one in written), Counter[str]()
     amounts = [one for one in find_numbers(texts) if not words[one.start].name]
     for parent, one in written:
-        symbol, places = getattr(one, "symbol", one), []
+        symbol, places = one.symbol if isinstance(one, Term) else one, []
         if isinstance(one, Term) and symbol == NAME:
             for place, word in enumerate(words):
                 if word.name == one.words:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import gzip
 import random
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from ros_blocks.io.files import naming, parse_json
+from ros_blocks.io.files import naming
 from ros_blocks.language.terms import parse_program
+from ros_blocks.training.blocks_data import structures_in
 from ros_blocks.world import values
+from ros_blocks.world.errors import MissingData
 
 _LABELS = Path(__file__).with_name("iglu_programs.txt")
 _SENTENCE = re.compile(r"[^.]+\.?")
@@ -29,12 +30,18 @@ class Iglu:
     def read(cls, folder: Path) -> Iglu:
         lines = (line for line in _LABELS.read_text().splitlines() if line[0] != "#")
         programs, path = dict(line.split(" ", 1) for line in lines), folder / "iglu/train.jsonl.gz"
+        if not path.is_file():
+            raise MissingData(f"there is no {path}")
         iglu = cls([], [], [])
-        with naming(path), gzip.open(path, "rt", encoding="utf-8") as file:
-            for line in file:
-                case = values.record(parse_json(line), "a line", ("id", "instruction"))
-                if program := programs.get(case["id"]):
-                    iglu._add(case["instruction"].strip(), program)
+        for number, line in structures_in(path):
+            with naming(f"{path} line {number}"):
+                case = values.record(line, "a line", ("id", "instruction"))
+                name, text = (values.text(case[key], key) for key in ("id", "instruction"))
+            if program := programs.get(name):
+                iglu._add(text.strip(), program)
+        # `draw` needs one of each kind.
+        if not iglu.sequels:
+            raise MissingData(f"{path} holds too few of the orders that {_LABELS.name} names")
         return iglu
 
     def _add(self, text: str, program: str) -> None:

@@ -23,9 +23,8 @@ def vectors_of(network: Understanding, sentences: Iterable[str]) -> dict[str, Te
     vectors: dict[tuple[str, ...], Tensor] = {}
     for start in tqdm(range(0, len(distinct), _BATCH), leave=False, disable=None, delay=2):
         some = distinct[start : start + _BATCH]
-        states = network.encode(some, [hints_for(words, ()) for words in some])
-        spans = [(row, 0, len(words)) for row, words in enumerate(some)]
-        vectors.update(zip(some, network.pooled(states, spans), strict=True))
+        encoded = network.encode(some, [hints_for(words, ()) for words in some])
+        vectors.update(zip(some, encoded, strict=True))
     return {sentence: vectors[words] for sentence, words in words_of.items()}
 
 

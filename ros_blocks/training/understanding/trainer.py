@@ -10,28 +10,17 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from ros_blocks.inference.networks.understanding import TaskContext, Understanding
-from ros_blocks.language.labels import Action, Meaning
-from ros_blocks.language.words import split_words
+from ros_blocks.inference.networks.understanding import ACTIONS, TaskContext, Understanding
 from ros_blocks.training.alfred_data import Demonstration, read_demonstrations
 from ros_blocks.training.cards import publish
-from ros_blocks.training.corpus import Corpus, Marked
-from ros_blocks.training.language.dataset import Sample, StepLabels, Word, loss_of
-from ros_blocks.training.language.generated import generated_sample
-from ros_blocks.training.language.human import human_sample
-from ros_blocks.training.language.tasks import read_task, vectors_of
 from ros_blocks.training.loop import Trainer, batches_by_length, fit
 from ros_blocks.training.recipe import Run
+from ros_blocks.training.understanding.dataset import Sample, loss_of, samples_of
+from ros_blocks.training.understanding.tasks import read_task, vectors_of
 
-# An epoch's samples. Each epoch draws its own, so few are seen twice.
-_GENERATED, _FROM_BLOCKS, _FROM_ALFRED = 18_000, 3_500, 7_000
 # One of ALFRED's train demonstrations in this many is kept out, to choose on.
 _HELD_OUT = 25
 _CONTEXT_EPOCHS, _HIDDEN_STEPS = 12, 0.25
-_NEVER_DESCRIBING = frozenset(
-    "the and then to of on in from with up down pick take grab put place set move carry bring turn "
-    "go walk next inside into onto off , .".split()
-)
 Task = tuple[Tensor, Tensor, Tensor]
 """The vectors of a goal and its steps, their own logits, and each step's action and argument."""
 
@@ -44,16 +33,12 @@ def train_understanding(folder: Path, base: str, run: Run, device: str) -> str:
     everything = random.Random(0).sample(everything, len(everything))[: recipe.limit]
     held_out = everything[::_HELD_OUT]
     train = [one for row, one in enumerate(everything) if row % _HELD_OUT] or held_out
-    corpus = (
-        None if recipe.alfred_only else Corpus.read(folder, ("v1", "v2", "blank"), recipe.limit)
-    )
-    steps = [sample for one in train for sample in _step_samples(one, arguments)]
-    random.Random(recipe.seed).shuffle(steps)
+    steps = [sample for one in train for sample in samples_of(one, arguments)]
 
     def batches(rng: random.Random) -> list[list[Sample]]:
-        samples = _mixed(steps, corpus.train, recipe.limit, rng) if corpus else list(steps)
+        length_of = network.base.pieces.length_of
         return batches_by_length(
-            samples, lambda one: network.base.pieces.length_of(one.texts), recipe.batch_size, rng
+            list(steps), lambda one: length_of(one.words), recipe.batch_size, rng
         )
 
     torch.manual_seed(recipe.seed)
@@ -67,50 +52,18 @@ def train_understanding(folder: Path, base: str, run: Run, device: str) -> str:
         batches,
         lambda trained, batch, _: loss_of(trained, batch),
         lambda trained: _score(trained, held_out[:60], context=False),
-        run.fingerprint(recipe.seed, base, len(steps), arguments),
+        # An earlier release's checkpoint has more heads, and cannot be resumed.
+        run.fingerprint(recipe.seed, base, len(steps), arguments, list(network.state_dict())),
         plain_adam=not recipe.adapter_rank,
         warm_up=recipe.warm_up or 0.02,
     )
     network = fit(network, trainer, run.checkpoint("understanding"))
     _fit_context(network, train, held_out, run, trainer.fingerprint)
     scores = "; ".join(_score(network, held_out, context) for context in (False, True))
-    data = f"ALFRED train ({len(steps):,} steps)"
-    data += f", {corpus} and generated sentences" if corpus else ""
+    data = f"ALFRED train ({len(steps):,} steps), on {base}"
     shape = {"base": base, "arguments": arguments, "rank": recipe.adapter_rank or 0}
-    publish(run, network, shape | {"signature": signature}, f"{data}, on {base}", scores)
+    publish(run, network, shape | {"signature": signature}, data, scores)
     return scores
-
-
-def _step_samples(demonstration: Demonstration, arguments: list[str]) -> list[Sample]:
-    rows = [-1, *(arguments.index(argument) for _, argument in demonstration.subtasks), -1]
-    return [
-        Sample(
-            list(map(_word_of_a_step, split_words(text) or (".",))),
-            [StepLabels(action, arguments=(rows[step + 1], rows[step], rows[step + 2]))],
-        )
-        for wording in demonstration.wordings
-        for step, (text, (action, _)) in enumerate(
-            zip(wording[1:], demonstration.subtasks, strict=True)
-        )
-    ]
-
-
-def _word_of_a_step(word: str) -> Word:
-    """With no labels at all, a sentence that sounds like ALFRED's would be marked at random."""
-    return Word(word, meaning=Meaning.NONE if word in _NEVER_DESCRIBING else None)
-
-
-def _mixed(
-    steps: Sequence[Sample], marked: Marked, limit: int | None, rng: random.Random
-) -> list[Sample]:
-    human = [
-        human_sample(*pair, rng) for pair in rng.sample(marked, min(_FROM_BLOCKS, len(marked)))
-    ]
-    return [
-        *(generated_sample(rng) for _ in range(min(_GENERATED, limit or _GENERATED))),
-        *(sample for sample in human if sample),
-        *rng.sample(steps, min(_FROM_ALFRED, len(steps))),
-    ]
 
 
 def _tasks(network: Understanding, demonstrations: Sequence[Demonstration]) -> list[Task]:
@@ -138,7 +91,7 @@ def _fit_context(
     """The encoder is fixed by now, so each sentence is encoded once for all of the epochs."""
     tasks, dev = _tasks(network, train), _tasks(network, held_out)
 
-    counts = torch.cat([answers[:, 0] for _, _, answers in tasks]).bincount(minlength=len(Action))
+    counts = torch.cat([answers[:, 0] for _, _, answers in tasks]).bincount(minlength=ACTIONS)
     # Each action is scored by itself, so a rare one must count for more than its share.
     rarity = (counts.float().mean() / counts.clamp(min=1)).sqrt()
 

@@ -1,0 +1,1 @@
+"""Training for NS-IF's semantic understanding, on ALFRED."""
