@@ -14,6 +14,7 @@ import numpy as np
 
 from ros_blocks.inference.runtime import Network
 from ros_blocks.inference.tokens import Vocabulary
+from ros_blocks.inference.weights import share_a_base
 from ros_blocks.io.settings import Settings
 from ros_blocks.language.derivation import COPIED, Derivation
 from ros_blocks.language.hints import hints_for
@@ -54,7 +55,9 @@ class Parse:
 class Parser:
     def __init__(self, settings: Settings) -> None:
         definition = "ros_blocks.inference.networks.parser:ParserNetwork"
-        self.network = Network(definition, "parser", settings, settings.language_base)
+        # A user's own `names` may stand on another encoder, and language_base is then that one.
+        base = settings.language_base if share_a_base("parser", "names", settings.models) else ""
+        self.network = Network(definition, "parser", settings, base)
         self.symbols: list[str] = self.network.arguments["symbols"]
         self.row_of = {symbol: row for row, symbol in enumerate(self.symbols)}
         self.mask_of = lru_cache(4096)(
