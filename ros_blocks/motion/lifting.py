@@ -1,4 +1,4 @@
-"""Picks up an everyday object."""
+"""Picks up a block or an everyday object, and holds it."""
 
 from __future__ import annotations
 
@@ -19,6 +19,15 @@ from ros_blocks.world.stand_ins import box_of
 _GRASP_DEPTH, _LIFT = 0.025, 0.1
 # Obstacles within this of an object's box are that object, as perception's coarser cells have it.
 _OWN = 0.012
+
+
+def lift_of(block: Block, scene: Scene, robot: Robot, confidence: float) -> Move:
+    """By the best of a cube's four grasps, as any other move of it is."""
+    (x, y, z), yaw = block.position, block.yaw
+    move = Move(block.id, block.position, (x, y, z + _LIFT), yaw, confidence, yaw, only_picks=True)
+    how = grasping.with_grasp(move, scene, robot).handling
+    assert how is not None
+    return replace(move, handling=replace(how, carry=z + _LIFT))
 
 
 def pick_of(thing: SceneObject, scene: Scene, robot: Robot, confidence: float) -> Move:

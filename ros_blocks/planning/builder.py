@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 from ros_blocks.motion.grasping import with_grasp
-from ros_blocks.motion.lifting import pick_of
+from ros_blocks.motion.lifting import lift_of, pick_of
 from ros_blocks.planning.feasibility import check_pick, move_to
 from ros_blocks.planning.layout import Layout
 from ros_blocks.planning.limits import Limits, check_count
@@ -95,13 +95,14 @@ class PlanBuilder:
 
     def _pick_up(self, one: int, confidence: float) -> None:
         scene, block = self.scene, self.scene.block(one)
-        if block:
-            check_pick(scene, block)
-            scene = replace(scene, blocks=tuple(other for other in scene.blocks if other != block))
         thing = self.selected = (
             as_object(block) if block else next(o for o in scene.objects if o.id == one)
         )
-        self.moves.append(pick_of(thing, scene, self._robot, confidence))
+        if block:
+            check_pick(scene, block)
+            self.moves.append(lift_of(block, scene, self._robot, confidence))
+        else:
+            self.moves.append(pick_of(thing, scene, self._robot, confidence))
         self.targets.append(Target(block or stand_in(thing)))
 
     def check_something_moves(self) -> None:

@@ -77,7 +77,7 @@ class Move:
     """A turn that was asked for, and is made in full even if a cube then looks the same."""
     handling: GraspPlan | None = None
     only_picks: bool = False
-    """It lifts an everyday object to `to`, and holds it there. `start` is where it is grasped."""
+    """It lifts a block or an object to `to`, and holds it there. `start` is where it is grasped."""
 
     @property
     def whole_turn(self) -> float:
