@@ -14,7 +14,7 @@ STARTED, DONE, FAILED, ABORTED = REPORTS = "started", "done", "failed", "aborted
 
 @dataclass(frozen=True)
 class MoveCommand:
-    """One move, as a controller gets it."""
+    """One move, as a controller gets it. With no waypoints, it parks the arm of our arm node."""
 
     id: str
     frame_id: str
@@ -23,11 +23,17 @@ class MoveCommand:
     waypoints: Route
     whole: Route = ()
     """The move's, of which the learned follower sends a part at a time."""
+    keeps_a_block: bool = False
+    """It ends with a block in the air, which a controller that knows only two poses would drop."""
 
     @property
     def goes_on(self) -> bool:
         """Whether it starts with the block already in the gripper."""
         return bool(self.waypoints) and self.waypoints[0].gripper_closed
+
+    @property
+    def ends_closed(self) -> bool:
+        return bool(self.waypoints) and self.waypoints[-1].gripper_closed
 
 
 @dataclass(frozen=True)

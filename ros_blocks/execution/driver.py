@@ -90,12 +90,12 @@ class Driver:
                 self._start(command.waypoints, then_rest=True)
             elif self._carrying():
                 self._check_is_on_its_way()
-                # The table will not be as the move was planned for, so it is to be planned again.
                 self.park()
-                self._ending = FAILED, "it first put back the block that it held"
+                # The table will not be as a move was planned for, so that is to be planned again.
+                if command.waypoints:
+                    self._ending = FAILED, "it first put back the block that it held"
             else:
-                only_picks = bool(command.waypoints) and command.waypoints[-1].gripper_closed
-                self.go(command.waypoints, then_rest=not only_picks)
+                self.go(command.waypoints, then_rest=not command.ends_closed)
         except InputError as error:
             self._report(command.id, ABORTED, str(error))
             return

@@ -5,11 +5,9 @@ It has no clock and knows no words. Every `now` is in seconds, on one clock.
 
 from __future__ import annotations
 
-import math
 import uuid
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from ros_blocks.execution.commands import (
     ABORTED,
@@ -20,15 +18,15 @@ from ros_blocks.execution.commands import (
     Feedback,
     MoveCommand,
 )
-from ros_blocks.execution.progress import Progress
+from ros_blocks.execution.holding import Held
+from ros_blocks.execution.job import Attempt, Job
 from ros_blocks.execution.states import TRANSITIONS, Event, State
-from ros_blocks.io.settings import Settings
 from ros_blocks.motion.waypoints import Route, route_of
-from ros_blocks.world.goal import Goal
-from ros_blocks.world.plan import Move, Plan, Refusal, Status
-from ros_blocks.world.scene import Scene
-from ros_blocks.world.stand_ins import is_still_there
+from ros_blocks.world.plan import Move, Refusal, Status
+from ros_blocks.world.scene import Block, Scene
+from ros_blocks.world.stand_ins import as_object, is_still_there
 
+REPLACED = "A later instruction replaced it."
 # Seconds after a controller's report: the camera gets the first to confirm the move before it is
 # tried again, and the second to show a Scene on which to go on.
 _TIME_TO_SETTLE, _TIME_TO_SEE = 1.0, 5.0
@@ -41,53 +39,6 @@ _PROGRESS = {
     State.CHECKING: (0.9, "waiting for the camera"),
     State.CONFIRMED: (0.9, "waiting for the camera"),
 }
-
-
-@dataclass
-class Job:
-    plan: Plan
-    progress: Progress
-    live_settings: Callable[[], Settings]
-    """A zone or a limit that is changed during the job holds for its next move."""
-    taken_up: bool
-    """Our arm node or a reporting controller is at work on it."""
-    goal: Goal
-    """What must hold at the end, however the moves turn out."""
-    id: str = field(default_factory=lambda: uuid.uuid4().hex)
-    sent: Counter[int] = field(default_factory=Counter)
-    replans: int = 0
-    unseen: set[int] = field(default_factory=set)
-    """The ids of blocks that were put where the camera cannot see them."""
-
-    def __post_init__(self) -> None:
-        self.moves = self.plan.moves
-        """The Plan's, until the Goal is planned again."""
-
-    @property
-    def outcome(self) -> Plan:
-        """Once the Goal holds."""
-        hidden = [b.name for b in self.progress.scene.blocks if b.id in self.unseen and b.inferred]
-        notes = [f"it was planned again {self.replans} times"] * (self.replans > 1)
-        notes += ["it was planned again once"] * (self.replans == 1)
-        notes += [f"the move of {name} could not be confirmed, as it is hidden" for name in hidden]
-        return replace(self.plan, message="; ".join([self.plan.message, *notes]))
-
-    @property
-    def settings(self) -> Settings:
-        return self.live_settings()
-
-
-@dataclass
-class Attempt:
-    step: int
-    move: Move
-    command: MoveCommand
-    sent_at: float
-    deadline: float
-    trouble: str
-    """Why the job fails if nothing more comes of this attempt."""
-    report: str = ""
-    finished_at: float = math.inf
 
 
 class Sequencer:
@@ -119,6 +70,8 @@ class Executor:
 
     def __init__(self, sink: CommandSink | None, sequencer: Sequencer | None = None) -> None:
         self.state = State.IDLE
+        self.held: Held | None = None
+        """It outlasts the job, until the controller or the camera shows the gripper empty."""
         self._sink, self._sequencer = sink, sequencer or Sequencer()
 
     @property
@@ -132,15 +85,22 @@ class Executor:
             return None
         step, (share, words) = self.attempt.step, _PROGRESS[self.state]
         tries, steps = self.job.sent[step], len(self.job.moves)
-        message = f"{self._name(step)}: {words}" + f" (try {tries})" * (tries > 1)
+        if not self.attempt.move:
+            return Feedback(1, max(steps, 1), 0.0 if steps else share, f"parking: {words}")
+        message = f"{self._block(step).name}: {words}" + f" (try {tries})" * (tries > 1)
         return self._sequencer.annotated(Feedback(step + 1, steps, (step + share) / steps, message))
 
     def start(self, job: Job, now: float) -> None:
         """Raises Refusal if nothing was sent."""
-        self.end(Status.CANCELLED, "A later instruction replaced it.")
+        self.end(Status.CANCELLED, REPLACED)
         self.job = job
-        self._sequencer.begin(job)
-        self._make(0, job.moves[0], now)
+        if job.moves:
+            self._sequencer.begin(job)
+        if job.moves and not job.put_back:
+            self._make(0, job.moves[0], now)
+        else:
+            command = MoveCommand(uuid.uuid4().hex, job.plan.frame_id, 0, 0.0, ())
+            self._issue(0, None, command, "The arm was not parked", now)
 
     def report(self, command_id: str, status: str, message: str, now: float) -> None:
         """One of REPORTS, from a controller. One about an earlier command changes nothing."""
@@ -156,11 +116,22 @@ class Executor:
             if event is Event.STARTED:
                 attempt.deadline = attempt.sent_at + self.job.settings.move_timeout
                 return
-            unseen = f"The controller is done, but {self._name(attempt.step)} is not seen at its"
-            attempt.trouble = why if status == FAILED else f"{unseen} target. Check the table."
             attempt.finished_at, attempt.deadline = now, now + _TIME_TO_SEE
+            self.held = self.held if attempt.command.ends_closed else None
+            block = self._block(attempt.step) if attempt.move else self.job.put_back
+            if status == FAILED:
+                attempt.trouble = why
+            elif block:
+                where = "at its target" if attempt.move else "where it was picked up"
+                unseen = f"{block.name} is not seen {where}"
+                attempt.trouble = f"The controller is done, but {unseen}. Check the table."
+            else:
+                # Only the arm can tell that it is at rest.
+                self._succeed(self.job)
 
     def see(self, scene: Scene, now: float) -> None:
+        if self.state is State.IDLE and scene.still and self.held and self.held.is_released(scene):
+            self.held = None
         if not scene.still or self.state in (State.IDLE, State.SENT, State.MOVING):
             return
         # A Scene from before the report must not be taken for one after it.
@@ -168,7 +139,10 @@ class Executor:
             return
         try:
             self.job.progress.see(scene, self.attempt.move)
-            self._review(self.job, self.attempt, now)
+            if self.attempt.move:
+                self._review(self.job, self.attempt, self.attempt.move, now)
+            else:
+                self._review_parking(self.job, self.attempt, now)
         except Refusal as refusal:
             self.end(Status.FAILED, str(refusal))
 
@@ -192,20 +166,35 @@ class Executor:
     def _enter(self, event: Event) -> None:
         self.state = TRANSITIONS[self.state][event]
 
-    def _review(self, job: Job, attempt: Attempt, now: float) -> None:
+    def _succeed(self, job: Job) -> None:
+        if self.state is State.CHECKING:
+            self._enter(Event.SEEN)
+        self._enter(Event.SUCCEED)
+        job.is_done = True
+        self.held = replace(self.held, is_sure=True) if self.held and job.plan.selected else None
+        if self._sink:
+            self._sink.finish(job.id, job.outcome)
+
+    def _review_parking(self, job: Job, attempt: Attempt, now: float) -> None:
+        """The moves were planned for a table on which the block is back."""
+        block, scene = job.put_back, job.progress.scene
+        if attempt.report == DONE and block and is_still_there(as_object(block), scene):
+            self._go_on(job, attempt, 0, now) if job.moves else self._succeed(job)
+
+    def _review(self, job: Job, attempt: Attempt, move: Move, now: float) -> None:
         """Confirms the move, and sends the next; or sends it again; or waits."""
         progress = job.progress
         if self.state is State.CHECKING and (part := self._sequencer.next_part(job, attempt)):
-            self._send(attempt.step, attempt.move, now, part)
+            self._send(attempt.step, move, now, part)
             return
-        if self.state is not State.CONFIRMED and self._is_made(job, attempt):
+        if self.state is not State.CONFIRMED and self._is_made(job, attempt, move):
             self._enter(Event.SEEN)
             attempt.finished_at, attempt.deadline = (
                 min(attempt.finished_at, now),
                 now + _TIME_TO_SEE,
             )
             progress.confirmed = max(progress.confirmed, attempt.step + 1)
-            job.unseen |= {b.id for b in progress.scene.blocks if b.inferred} & {attempt.move.block}
+            job.unseen |= {b.id for b in progress.scene.blocks if b.inferred} & {move.block}
         # Where an object fell is not known until the detector has run, so there is no retry.
         if self.state is State.OFFERED or (job.plan.selected and self.state is State.CHECKING):
             return
@@ -220,14 +209,18 @@ class Executor:
         elif not job.sent[step] or now >= attempt.finished_at + _TIME_TO_SETTLE:
             self._go_on(job, attempt, step, now)
 
-    def _is_made(self, job: Job, attempt: Attempt) -> bool:
+    def _is_made(self, job: Job, attempt: Attempt, move: Move) -> bool:
         if thing := job.plan.selected:
+            # A hand that is only on its way down hides the block too.
+            if (block := job.progress.scene.block(thing.id)) and block.inferred:
+                return attempt.report == DONE
             return attempt.report != FAILED and not is_still_there(thing, job.progress.scene)
-        return job.progress.is_made(attempt.step, attempt.move, attempt.report == DONE)
+        return job.progress.is_made(attempt.step, move, attempt.report == DONE)
 
     def _go_on(self, job: Job, attempt: Attempt, step: int, now: float) -> None:
         if self.state is State.CONFIRMED:
-            attempt.trouble = f"{self._name(step)} has been knocked out of place. Check the table."
+            name = self._block(step).name
+            attempt.trouble = f"{name} has been knocked out of place. Check the table."
         # A controller that only listens may yet be making the move, so it never gets it twice.
         if job.sent[step] > job.settings.retries * job.taken_up:
             tries = f" It was tried {job.sent[step]} times." * (job.sent[step] > 1)
@@ -257,11 +250,7 @@ class Executor:
             return
         if not builder.moves:
             self._sequencer.end(job)
-            if self.state is State.CHECKING:
-                self._enter(Event.SEEN)
-            self._enter(Event.SUCCEED)
-            if self._sink:
-                self._sink.finish(job.id, job.outcome)
+            self._succeed(job)
         elif self._may_replan(job, attempt, now):
             job.moves, job.sent, job.replans = tuple(builder.moves), Counter(), job.replans + 1
             job.progress.restart(builder.targets)
@@ -271,18 +260,26 @@ class Executor:
         part = self._sequencer.first_part(self.job, step, move, self._route(move))
         self.job.sent[step] += 1
         self.job.progress.aim(step, move)
+        scene = self.job.progress.scene
+        # Any other controller sees to a block that it was stopped with.
+        is_watched = scene.block(move.block) and (self.job.settings.execute or move.only_picks)
+        self.held = Held(move.block, scene) if is_watched else None
         self._send(step, move, now, part)
 
     def _send(self, step: int, move: Move, now: float, part: Route = ()) -> None:
         job, route = self.job, self._route(move)
-        block, seconds = job.progress.targets[step].block, job.settings.move_timeout
+        block, keeps = self._block(step), move.only_picks and self.held is not None
         command = MoveCommand(
-            uuid.uuid4().hex, job.plan.frame_id, block.id, block.size, part or route, route
+            uuid.uuid4().hex, job.plan.frame_id, block.id, block.size, part or route, route, keeps
         )
-        late = f"{block.name} was not moved within move_timeout ({seconds:g} s)."
-        self.attempt = Attempt(
-            step, move, command, now, now + seconds, f"{late} Check the controller."
-        )
+        self._issue(step, move, command, f"{block.name} was not moved", now)
+
+    def _issue(
+        self, step: int, move: Move | None, command: MoveCommand, late: str, now: float
+    ) -> None:
+        job, seconds = self.job, self.job.settings.move_timeout
+        trouble = f"{late} within move_timeout ({seconds:g} s). Check the controller."
+        self.attempt = Attempt(step, move, command, now, now + seconds, trouble)
         self._enter(Event.SEND if job.taken_up else Event.OFFER)
         if self._sink:
             self._sink.send(command)
@@ -290,5 +287,5 @@ class Executor:
     def _route(self, move: Move) -> Route:
         return route_of(move, self.job.plan.table, self.job.settings.tool_offset)
 
-    def _name(self, step: int) -> str:
-        return self.job.progress.targets[step].block.name
+    def _block(self, step: int) -> Block:
+        return self.job.progress.targets[step].block

@@ -7,17 +7,24 @@ from __future__ import annotations
 
 import math
 import textwrap
+from collections.abc import Callable
 from dataclasses import replace
 
 from ros_blocks.execution.commands import CommandSink, Feedback
-from ros_blocks.execution.executor import Executor, Job, Sequencer
+from ros_blocks.execution.executor import REPLACED, Executor, Sequencer
+from ros_blocks.execution.job import Job
 from ros_blocks.execution.progress import Progress
 from ros_blocks.io.requests import GoalText
+from ros_blocks.io.settings import Settings
 from ros_blocks.pipeline.achieving import Decision
 from ros_blocks.pipeline.conversation import Conversation
 from ros_blocks.pipeline.planner import Planner
 from ros_blocks.world.plan import Plan, Refusal, Status
-from ros_blocks.world.scene import Scene
+from ros_blocks.world.scene import Block, Scene
+
+_NO_ARM_NODE = "Only the arm node can send the arm to rest, and execute is off. Nothing moves."
+_HOME = "The arm sets down anything that it holds, and goes to its rest pose."
+_MID_MOVE = "The arm is at work, and may hide or hold a block."
 
 
 class Follower:
@@ -35,6 +42,8 @@ class Follower:
         self._scene: Scene | None = None
         self._seen_at = -math.inf
         self._problem = ""
+        self._last_job: Job | None = None
+        """Of the last order that the Conversation remembers, if that had one."""
 
     @property
     def feedback(self) -> Feedback | None:
@@ -53,36 +62,41 @@ class Follower:
 
     def plan(self, instruction: str, now: float, remember: bool = False) -> Plan:
         """The answer alone; nothing is sent. With `remember`, a later "it" may refer to it."""
-        return self._decide(instruction, now, remember).plan
+        return self._hear(instruction, now, remember)
 
     def says_stop(self, instruction: str) -> bool:
         return self._conversation.says_stop(self._scene or Scene(), instruction)
 
     def follow(self, instruction: str, now: float, unable: str = "") -> tuple[Plan, str | None]:
         """The answer, and the id of the job that it starts. `unable` is why none can start."""
-        busy, settings = self.executor.is_busy, self._planner.settings
+        busy, started = self.executor.is_busy, list[str]()
         # A Goal may take seconds to plan, for which no stop would be heard.
         if busy and isinstance(instruction, GoalText):
-            return self._busy(Plan(Status.OK, "", instruction)), None
-        decision = self._decide(instruction, now, remember=not busy and not unable)
-        plan = decision.plan
-        if plan.status is Status.CANCELLED:
-            self.stop()
-        elif busy:
-            return self._busy(plan), None
-        if not plan.moves:
-            return plan, None
-        if unable:
-            return plan.refused(Refusal(Status.FAILED, unable)), None
-        assert self._scene is not None
-        scene = settings.applied_to(self._scene)
-        progress = Progress(scene, decision.targets, settings.place_tolerance)
-        job = Job(plan, progress, lambda: self._planner.settings, settings.execute, decision.goal)
-        try:
-            self.executor.start(job, now)
-        except Refusal as refusal:
-            return plan.refused(refusal), None
-        return plan, job.id
+            return Plan(Status.OK, "", instruction).refused(self._busy()), None
+
+        def act(decision: Decision, scene: Scene | None, put_back: Block | None) -> None:
+            plan, settings = decision.plan, self._planner.settings
+            if plan.status is Status.CANCELLED:
+                self.stop()
+            elif busy and plan.status is not Status.ANSWERED:
+                raise self._busy()
+            elif plan.ok and not (plan.moves or put_back or decision.goes_home):
+                # The reply says that nothing moves.
+                self.cancel(REPLACED)
+                self._last_job = None
+            elif plan.ok and unable:
+                raise Refusal(Status.FAILED, unable)
+            elif plan.ok and scene:
+                plan = replace(plan, instruction=instruction)
+                seen = Progress(
+                    settings.applied_to(scene), decision.targets, settings.place_tolerance
+                )
+                job = Job(plan, seen, self._settings, settings.execute, decision.goal, put_back)
+                self.executor.start(job, now)
+                self._last_job = self._last_job if decision.goes_home else job
+                started.append(job.id)
+
+        return self._hear(instruction, now, True, act), next(iter(started), None)
 
     def stop(self) -> None:
         self._conversation.forget_question()
@@ -107,10 +121,12 @@ class Follower:
             return "There is no Scene yet. Check that the camera and the perception node run."
         return self._staleness(now)
 
-    def _busy(self, plan: Plan) -> Plan:
+    def _settings(self) -> Settings:
+        return self._planner.settings
+
+    def _busy(self) -> Refusal:
         doing = textwrap.shorten(self.executor.job.plan.message, 200, placeholder=" ...")
-        why = f'The arm is at work on "{doing}". Wait, or say "stop".'
-        return plan.refused(Refusal(Status.BUSY, why))
+        return Refusal(Status.BUSY, f'The arm is at work on "{doing}". Wait, or say "stop".')
 
     def _staleness(self, now: float) -> str:
         # After a jump back in time, a Scene from the future is stale too.
@@ -122,10 +138,34 @@ class Follower:
             f"{self._planner.settings.stale_after:g} s. Check that the camera still runs."
         )
 
-    def _decide(self, instruction: str, now: float, remember: bool) -> Decision:
-        trouble = self.trouble(now)
-        scene = None if trouble else self._scene
-        decision = self._conversation.hear(scene, instruction, now, remember)
-        if decision.plan.status is Status.NO_SCENE:
-            return replace(decision, plan=replace(decision.plan, message=trouble))
-        return decision
+    def _hear(
+        self,
+        instruction: str,
+        now: float,
+        remember: bool,
+        act: Callable[[Decision, Scene | None, Block | None], None] = lambda *_: None,
+    ) -> Plan:
+        """`act` gets the Scene that was planned on, and any block that must first be put back."""
+        trouble, is_ours, busy = self.trouble(now), self._settings().execute, self.executor.is_busy
+        scene, held = None if trouble else self._scene, self.executor.held
+        held = held if held and scene and not busy and not held.is_released(scene) else None
+        scene = held.put_back(scene) if held and scene else scene
+
+        def carried_out(decision: Decision) -> Decision:
+            plan = decision.plan
+            if decision.goes_home and not is_ours:
+                raise Refusal(Status.INFEASIBLE, _NO_ARM_NODE)
+            if plan.status is Status.NO_SCENE or (decision.goes_home and trouble):
+                plan = plan.refused(Refusal(Status.NO_SCENE, trouble))
+            elif decision.goes_home and scene:
+                plan = replace(plan, message=_HOME, frame_id=scene.frame_id, table=scene.table)
+            elif busy and plan.status is Status.ANSWERED:
+                plan = replace(plan, message=f"{plan.message} {_MID_MOVE}")
+            decision = replace(decision, plan=plan)
+            decision = held.amended(decision, scene, is_ours) if held and scene else decision
+            act(decision, scene, scene.block(held.block) if held and scene else None)
+            return decision
+
+        is_finished = self._last_job is None or self._last_job.is_done
+        talk = self._conversation
+        return talk.hear(scene, instruction, now, remember, is_finished, carried_out).plan

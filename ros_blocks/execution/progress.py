@@ -47,7 +47,7 @@ class Progress:
         self._stacked: dict[int, Target] = {}
         """By id, the blocks last sent onto others, in this list of moves or an earlier one."""
 
-    def see(self, scene: Scene, move: Move) -> None:
+    def see(self, scene: Scene, move: Move | None) -> None:
         """`move` is the one that may have been made since the last Scene."""
         if scene.frame_id != self.scene.frame_id:
             raise Refusal(Status.FAILED, f"The Scene's frame changed to {scene.frame_id}.")
@@ -163,7 +163,7 @@ def _apart(a: Block, b: Block) -> float:
     return max(math.dist(a.position, b.position), a.size * abs(cube_yaw(a.yaw - b.yaw)))
 
 
-def _cost(known: Block, seen: Block, covered: bool, move: Move) -> float:
+def _cost(known: Block, seen: Block, covered: bool, move: Move | None) -> float:
     """Perception's ids may swap between like blocks while the arm hides them, so match afresh."""
     distance = math.dist(known.position, seen.position)
     in_place = distance < _IN_PLACE * known.size
@@ -172,6 +172,6 @@ def _cost(known: Block, seen: Block, covered: bool, move: Move) -> float:
     excused = in_place or covered
     if abs(seen.size / known.size - 1) > 0.15 or (known.label != seen.label and not excused):
         return _NO_MATCH
-    if known.id == move.block:
+    if move and known.id == move.block:
         distance = min(distance, math.dist(move.to, seen.position))
     return math.sqrt(distance) + 0.5 * (known.label != seen.label) + 0.01 * (known.id != seen.id)

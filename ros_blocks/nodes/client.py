@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import os
 import threading
 import time
 import uuid
+from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import rclpy
@@ -60,12 +63,14 @@ class Client:
         bare = {"enable_rosout": False, "start_parameter_services": False}
         self._node = rclpy.create_node(name, namespace=namespace, context=self._context, **bare)
         self._listeners: list[list[msg.Plan]] = []
+        self._answers: deque[String] = deque(maxlen=100)
         self._scene: msg.Scene | None = None
         self._following: list[Any] = []
         self._connected, self._closing = False, threading.Event()
         self._instructions = self._node.create_publisher(String, "instruction", EVERY_ONE)
         self._goals = self._node.create_publisher(String, "goal", EVERY_ONE)
         self._node.create_subscription(msg.Plan, "plan", self._on_plan, EVERY_ONE)
+        self._node.create_subscription(String, "answer", self._answers.append, EVERY_ONE)
         self._node.create_subscription(msg.Scene, "scene", self._on_scene, LATCHED)
         self._action = ActionClient(self._node, FollowInstruction, "follow_instruction")
         self._executor = SingleThreadedExecutor(context=self._context)
@@ -109,6 +114,7 @@ class Client:
         def is_answered() -> bool:
             return any(plan.instruction == text for plan in heard)
 
+        earlier = list(self._answers)
         self._listeners.append(heard)
         try:
             if not self._connected and is_a_bare_stop(text):
@@ -126,7 +132,7 @@ class Client:
         finally:
             self._listeners = [other for other in self._listeners if other is not heard]
         answer = next(plan for plan in heard if plan.instruction == text)
-        return messages.plan_of(answer), [messages.route_in(move) for move in answer.moves]
+        return self._plan_of(answer, earlier), [messages.route_in(move) for move in answer.moves]
 
     def connect(self) -> None:
         """Waits for the planner. The other calls do so themselves."""
@@ -153,6 +159,7 @@ class Client:
         text = asked if isinstance(asked, str) else GoalText.of(asked)
         self.connect()
         told: list[Feedback] = []
+        earlier = list(self._answers)
 
         def fed_back(message: Any) -> None:
             news = message.feedback
@@ -179,7 +186,20 @@ class Client:
         # A planner that has been started again knows nothing of the goal.
         if not plan.status or plan.message == PLANNER_DOWN:
             return Plan(Status.FAILED, PLANNER_DOWN, text)
-        return messages.plan_of(plan)
+        return self._plan_of(plan, earlier)
+
+    def _plan_of(self, message: msg.Plan, earlier: list[String]) -> Plan:
+        """`about` comes on a topic of its own. `earlier` had come there before we asked."""
+        plan, old = messages.plan_of(message), set(map(id, earlier))
+        if plan.status is not Status.ANSWERED:
+            return plan
+
+        def fitting() -> list[dict[str, Any]]:
+            new = (json.loads(one.data) for one in list(self._answers) if id(one) not in old)
+            return [one for one in new if one["instruction"] == plan.instruction]
+
+        self._expect(fitting)
+        return replace(plan, about=tuple(fitting()[0]["about"]))
 
     def _find(self, found: Callable[[], object]) -> None:
         if not self._wait(found):

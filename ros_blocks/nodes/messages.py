@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import array
+import json
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs import msg as geometry
 from sensor_msgs.msg import Image
-from std_msgs.msg import Header
+from std_msgs.msg import Header, String
 from tf2_msgs.msg import TFMessage
 
 from ros_blocks import msg
@@ -189,6 +190,11 @@ def plan_message(plan: Plan, stamp: Time, tool_offset: Vector, plan_only: bool) 
     )
 
 
+def answer_message(plan: Plan) -> String:
+    """The Plan's own message has no field for `about`, and a new one would break old bags."""
+    return String(data=json.dumps(plan.to_json()))
+
+
 def plan_of(message: msg.Plan) -> Plan:
     moves = tuple(
         Move(
@@ -214,7 +220,7 @@ def move_message(command: MoveCommand, header: Header) -> msg.Move:
         id=command.id,
         block=command.block,
         block_size=float(command.block_size),
-        **_route_fields(command.whole, command.waypoints),
+        **(_route_fields(command.whole, command.waypoints) if command.waypoints else {}),
     )
 
 

@@ -67,6 +67,7 @@ class PlannerNode(ManagedNode):
         self._cancelling = self.create_guard_condition(self._cancel)
         self._started = time.monotonic()
         self._plans = self.create_publisher(msg.Plan, "plan", EVERY_ONE)
+        self._answered = self.create_publisher(String, "answer", EVERY_ONE)
         self._moves = self.create_publisher(msg.Move, "move", EVERY_ONE)
         self._picks = self.create_publisher(PoseStamped, "pick_pose", EVERY_ONE)
         self._targets = self.create_publisher(PoseStamped, "target_pose", EVERY_ONE)
@@ -106,7 +107,7 @@ class PlannerNode(ManagedNode):
     def send(self, command: MoveCommand) -> None:
         move = messages.move_message(command, self._header(command.frame_id))
         self._moves.publish(move)
-        if not command.goes_on:
+        if command.waypoints and not command.goes_on and not command.keeps_a_block:
             self._picks.publish(PoseStamped(header=move.header, pose=move.pick_pose))
             self._targets.publish(PoseStamped(header=move.header, pose=move.target_pose))
         poses = [waypoint.pose for waypoint in move.waypoints]
@@ -241,12 +242,14 @@ class PlannerNode(ManagedNode):
         else:
             self._defect = ""
         self._publish(plan, plan_only)
-        if plan.ok and not plan.moves and not plan_only:
+        if plan.ok and not job and not plan_only:
             self.finish("", plan)
         self._seconds.append(time.monotonic() - started)
         return plan, job
 
     def _publish(self, plan: Plan, plan_only: bool) -> None:
+        if plan.status is Status.ANSWERED:
+            self._answered.publish(messages.answer_message(plan))
         self._plans.publish(self._plan_message(plan, plan_only))
         self._answers += 1
         self.get_logger().info(f"{plan.instruction[:200]!r}: {plan.status.value}: {plan.message}")

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ros_blocks.grounding.asking import Ambiguity
-from ros_blocks.grounding.context import Context
+from ros_blocks.grounding.context import Context, PastOrder
 from ros_blocks.grounding.referents import is_indefinite
 from ros_blocks.grounding.resolver import Resolver
 from ros_blocks.io.requests import GoalText
@@ -14,18 +15,19 @@ from ros_blocks.language.orders import says_stop
 from ros_blocks.language.parser import Parse
 from ros_blocks.language.stopping import bare_answer
 from ros_blocks.language.terms import Term
-from ros_blocks.pipeline.achieving import Decision
+from ros_blocks.pipeline.achieving import Decision, refusing
 from ros_blocks.pipeline.planner import Planner
 from ros_blocks.world.plan import Plan, Refusal, Status
 from ros_blocks.world.scene import Scene
 from ros_blocks.world.stand_ins import everything_in
 
 _MOVES_REMEMBERED, _ORDERS_REMEMBERED = 50, 500
+_CORRECTIONS = "more", "less", "otherside"
 
 
 @dataclass(frozen=True)
 class _Waiting:
-    """An order that lacks only the answer to its question. `parse` has just the reading asked of."""
+    """An order that lacks only an answer. `parse` has just the reading that was asked about."""
 
     instruction: str
     parse: Parse | None
@@ -42,15 +44,28 @@ class Conversation:
         self._context = Context()
         self._last: Plan | None = None
         self._waiting: _Waiting | None = None
+        self._before_undo: tuple[PastOrder, ...] = ()
+        """If the last order was an undo, the history that it started from."""
 
     def plan(self, scene: Scene | None, instruction: str, now: float) -> Plan:
         return self.hear(scene, instruction, now).plan
 
     def hear(
-        self, scene: Scene | None, instruction: str, now: float, remember: bool = True
+        self,
+        scene: Scene | None,
+        instruction: str,
+        now: float,
+        remember: bool = True,
+        finished: bool = True,
+        carry_out: Callable[[Decision], Decision] = lambda decision: decision,
     ) -> Decision:
-        """Without `remember`, later instructions are read as if this one had not been given."""
-        context, order, parse = self._context_on(scene), instruction, self._read(scene, instruction)
+        """Without `remember`, later instructions are read as if this one had not been given.
+
+        `finished` is false while the last order has not been seen to its end. `carry_out` has the
+        last word, and an order for which it raises Refusal is not remembered.
+        """
+        context = self._context_on(scene, finished)
+        order, parse = instruction, self._read(scene, instruction)
         waiting, timeout = self._waiting, self._planner.settings.reply_timeout
         waiting = waiting if waiting and scene and 0 <= now - waiting.asked_at <= timeout else None
         reply = self._reply_in(instruction, parse)
@@ -58,7 +73,8 @@ class Conversation:
             asked = waiting.decision
             if reply.symbol == "no":
                 self._waiting = None if remember else waiting
-                return Decision(Plan(Status.CANCELLED, "Nothing is moved.", instruction), context)
+                declined = Plan(Status.CANCELLED, "Nothing is moved.", instruction)
+                return carry_out(Decision(declined, context))
             if reply.symbol == "yes" and (asked.offer or asked.reads_back):
                 allowed = (*waiting.context.allowed, *(block.id for block in asked.offer))
                 context = replace(waiting.context, allowed=allowed, confirmed=True)
@@ -68,11 +84,21 @@ class Conversation:
                 context = replace(waiting.context, answers={**waiting.context.answers, **answer})
                 order, parse = waiting.instruction, waiting.parse
         decision = self._planner.plan_after(context, scene, order, parse)
+        if doubt := self._doubt_in(decision, context, finished):
+            decision = refusing(context, scene, order, Refusal(Status.NOT_UNDERSTOOD, doubt))
+        try:
+            decision = carry_out(decision)
+        except Refusal as refusal:
+            decision = Decision(decision.plan.refused(refusal), context)
+        if parse and decision.reading:
+            parse = replace(parse, readings=(decision.reading,))
+        asks = decision.question or decision.offer or decision.reads_back
         if remember:
-            if parse and decision.reading:
-                parse = replace(parse, readings=(decision.reading,))
-            asks = decision.question or decision.offer or decision.reads_back
-            self._keep(decision, _Waiting(order, parse, context, decision, now) if asks else None)
+            self._waiting = _Waiting(order, parse, context, decision, now) if asks else None
+            self._keep(decision, context)
+        elif asks:
+            # A "yes" to this question must not be taken for one to the question before.
+            self.forget_question()
         return replace(decision, plan=replace(decision.plan, instruction=instruction))
 
     def says_stop(self, scene: Scene, instruction: str) -> bool:
@@ -99,20 +125,43 @@ class Conversation:
                 )
         return None
 
-    def _keep(self, decision: Decision, waiting: _Waiting | None) -> None:
-        self._waiting, after = waiting, decision.context
-        if decision.plan.is_met and not decision.goes_home:
-            moves, history = after.moves[-_MOVES_REMEMBERED:], after.history[-_ORDERS_REMEMBERED:]
-            self._context = Context(moves, after.recent, placed=after.placed, history=history)
-            self._last = decision.plan if decision.plan.ok else self._last
+    def _doubt_in(self, decision: Decision, context: Context, finished: bool) -> str:
+        """Why "again" or a correction must not go by the last order in the history, or nothing."""
+        step = decision.reading.program.parts[0].symbol if decision.reading else ""
+        if step in ("again", *_CORRECTIONS) and self._before_undo:
+            return 'The last order was to take one back. Say "undo", or give a whole order.'
+        if step not in _CORRECTIONS or not context.history:
+            return ""
+        last = context.history[-1]
+        if not {move.block for move in last.moves} & set(context.recent[: context.placed]):
+            return "Another block has been spoken of since that move. Name the block and the place."
+        # The other side is the same place wherever the block is now, but the other turn is not.
+        if not finished and (step != "otherside" or any(move.turn for move in last.moves)):
+            return "The last order has not been finished. Name the block and the place."
+        return ""
 
-    def _context_on(self, scene: Scene | None) -> Context:
+    def _keep(self, decision: Decision, before: Context) -> None:
+        plan, after = decision.plan, decision.context
+        if plan.status is Status.ANSWERED:
+            self._context = replace(self._context, recent=after.recent, placed=after.placed)
+        elif plan.ok and not decision.goes_home:
+            moves, history = after.moves[-_MOVES_REMEMBERED:], after.history[-_ORDERS_REMEMBERED:]
+            # After "pick up the mug", "it" is no earlier block.
+            recent = () if plan.selected and plan.selected.id not in after.recent else after.recent
+            self._context = Context(moves, recent, placed=after.placed, history=history)
+            self._before_undo = before.history * (len(after.history) < len(before.history))
+            self._last = plan
+
+    def _context_on(self, scene: Scene | None, finished: bool) -> Context:
         """Remembered places are in the table frame, and mean nothing once that has moved."""
+        context = self._context
+        if self._before_undo and not finished:
+            context = replace(context, history=self._before_undo)
         if scene is None or self._last is None:
-            return self._context
+            return context
         corners = [(0, 0, 0), (0.3, 0.3, 0)]
         drift = max(map(math.dist, scene.table.apply(corners), self._last.table.apply(corners)))
-        return self._context if drift < 0.005 else replace(self._context, moves=(), history=())
+        return context if drift < 0.005 else replace(context, moves=(), history=())
 
     def _answer(
         self, reply: Term, question: Ambiguity, order: Term, scene: Scene

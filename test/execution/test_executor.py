@@ -16,7 +16,8 @@ from tables import TABLE
 
 from ros_blocks import Plan, Settings, Status
 from ros_blocks.execution.commands import REPORTS
-from ros_blocks.execution.executor import Executor, Job
+from ros_blocks.execution.executor import Executor
+from ros_blocks.execution.job import Job
 from ros_blocks.execution.progress import Progress
 from ros_blocks.execution.states import TRANSITIONS, State
 from ros_blocks.planning.builder import PlanBuilder

@@ -47,6 +47,9 @@ def test_the_arm_stops_when_told_and_the_stack_outlives_its_death(ros):
         say("Stop!")
         assert is_still()
         assert user.until(lambda: user.heard["outcome"])[-1].status == "cancelled"
+        say("Go home.")
+        user.until(lambda: user.heard["outcome"][-1].status == "ok")
+        assert places[-1][:2] == pytest.approx((0.17, 0.3), abs=0.005)
 
         say(RED_ON_BLUE)
         user.until(lambda: places[-1][2] < 0.125)
@@ -59,7 +62,7 @@ def test_the_arm_stops_when_told_and_the_stack_outlives_its_death(ros):
 
         # DDS may take some seconds to link the planner to the new node.
         user.until(lambda: user.say("Put green on blue.").status == "ok")
-        user.until(lambda: len(user.heard["outcome"]) == 3, 120)
+        user.until(lambda: len(user.heard["outcome"]) == 4, 120)
         assert user.heard["outcome"][-1].status == "ok", user.heard["outcome"][-1].message
         heights = {block.label: block.position.z for block in user.heard["scene"][-1].blocks}
         assert (heights["red"], heights["green"]) == pytest.approx((0.02, 0.06), abs=0.003)

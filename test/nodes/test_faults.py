@@ -4,6 +4,7 @@ import json
 import math
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -19,6 +20,7 @@ from sensor_msgs.msg import PointCloud2
 from tables import CAMERA, SIZE, TABLE, capture
 from tf2_msgs.msg import TFMessage
 
+from ros_blocks import Client
 from ros_blocks.action import FollowInstruction
 from ros_blocks.io.bags.writer import points_message, write_mcap
 from ros_blocks.nodes.messages import header_of
@@ -127,7 +129,16 @@ def test_live_settings_are_checked_and_take_effect(user):
     assert "0 to 1" in set_parameter(user, "planner", "min_confidence", 7).reason
     assert "cannot change live" in set_parameter(user, "planner", "device", "auto").reason
     assert set_parameter(user, "planner", "min_confidence", 1).successful
-    assert "min_confidence" in user.say(RED_ON_BLUE).message
+    assert "Do you mean: red onto blue" in user.say(RED_ON_BLUE).message
+    assert user.say("Yes.").message == "red onto blue"
+    with Client(user.namespace) as client, ThreadPoolExecutor() as pool:
+        asked = pool.submit(client.follow, "Put green on blue.")
+        user.until(asked.done)
+        assert "Do you mean" in asked.result().message
+        agreed = pool.submit(client.follow, "yes")
+        user.until(lambda: user.heard["plan"][-1].message == "green onto blue")
+        user.say("Stop.")
+        user.until(agreed.done)
     assert set_parameter(user, "planner", "min_confidence", 0.7).successful
     assert_works(user)
 
@@ -172,14 +183,14 @@ def test_replay_plays_a_bag_to_the_live_stack(user, tmp_path):
 FULL_GPU = """
 import torch
 from ros_blocks.inference import runtime
-from ros_blocks.inference.networks.understanding import Understanding
+from ros_blocks.inference.networks.parser import ParserNetwork
 runtime.choose_device = lambda _: runtime.Device("cpu:0")
-read = Understanding.read
+read = ParserNetwork.read
 def until_full(self, hints, *spelt):
     if hints.shape[1] == 6 and not torch.jit.is_tracing():
         raise torch.cuda.OutOfMemoryError
     return read(self, hints, *spelt)
-Understanding.read = until_full
+ParserNetwork.read = until_full
 """
 
 
@@ -247,9 +258,9 @@ def test_any_error_at_start_up_ends_the_node_with_its_cause(ros, flag, before, c
 
 
 DEFECT = """
-from ros_blocks.language.reader import Reader
-read = Reader.read
-Reader.read = lambda self, words, labels: 1 / 0 if "whoa" in words else read(self, words, labels)
+from ros_blocks.language.parser import Parser
+parse = Parser.parse
+Parser.parse = lambda self, words, *more: 1 / 0 if "whoa" in words else parse(self, words, *more)
 """
 SLOW = """
 import time

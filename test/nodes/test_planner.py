@@ -142,6 +142,29 @@ def test_the_client_plans_follows_and_cancels(user):
     assert (told[0].step, told[0].steps) == (1, 1)
 
 
+def test_a_question_during_a_move_succeeds_and_says_what_it_is_about(user):
+    (green,) = (block.id for block in user.heard["scene"][-1].blocks if block.label == "green")
+    user.say(RED_ON_BLUE)
+    move, outcomes = user.heard["move"][-1], len(user.heard["outcome"])
+    user.results.publish(msg.MoveResult(id=move.id, status="started"))
+    _, result, _ = send_goal(user, "Where is the green block?")
+    user.until(result.done)
+    assert result.result().status == GoalStatus.STATUS_SUCCEEDED
+    with Client(user.namespace) as client, ThreadPoolExecutor() as pool:
+        said = pool.submit(client.say, "Where is the green block?")
+        followed = pool.submit(client.follow, "Where is green?")
+        user.until(lambda: said.done() and followed.done())
+    assert said.result()[0].about == followed.result().about == (green,)
+    assert (user.heard["move"][-1], len(user.heard["outcome"])) == (move, outcomes)
+
+
+def test_a_block_that_is_to_stay_in_the_air_gets_no_target_pose(user):
+    poses = len(user.heard["target_pose"])
+    assert user.say("Pick up the red block.").status == "ok"
+    assert user.heard["move"][-1].waypoints[-1].name == "lift"
+    assert len(user.heard["target_pose"]) == poses
+
+
 def test_the_debug_image_outlines_the_blocks(user):
     images = []
     subscription = user.node.create_subscription(Image, "debug_image", images.append, 1)

@@ -38,6 +38,23 @@ def test_a_knocked_structure_is_built_all_the_same():
     assert (trial.cause, trial.claimed) == ("", True)
 
 
+def test_a_block_in_the_gripper_is_never_dropped(robots_planner):
+    robot = SimulatedRobot(DEMO_CUBES)
+    red, blue = DEMO_CUBES[:2]
+    with closing(ClosedLoop(robot, robots_planner, CAMERA)) as loop:
+        loop.watches_motion = False
+        assert loop.follow("Pick up the red block.").ok and robot.holds(red.id)
+        assert loop.follow("Put it on the blue block.").ok
+        assert robot.position_of(red.id) == pytest.approx((*blue.position[:2], 0.06), abs=0.004)
+
+        loop.on_tick = lambda: robot.position_of(red.id)[2] > 0.1 and loop.follower.stop()
+        assert loop.follow("Undo.").status == "cancelled" and robot.holds(red.id)
+        loop.on_tick = lambda: None
+        assert loop.follow("Go home.").message.startswith("red back where it was picked up")
+        assert robot.position_of(red.id) == pytest.approx((*blue.position[:2], 0.06), abs=0.004)
+        assert robot.tool().position[:2] == pytest.approx((0.17, 0.3), abs=0.005)
+
+
 def test_a_block_put_behind_a_tower_is_remembered(robots_planner):
     robot = SimulatedRobot(DEMO_CUBES)
     with closing(ClosedLoop(robot, robots_planner, CAMERA)) as loop:

@@ -10,7 +10,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ros_blocks.execution.commands import DONE, Feedback
-from ros_blocks.execution.executor import Attempt, Job, Sequencer
+from ros_blocks.execution.executor import Sequencer
+from ros_blocks.execution.job import Attempt, Job
 from ros_blocks.grounding.selector import spoken_names
 from ros_blocks.language.words import split_words
 from ros_blocks.motion.waypoints import PICK, Route
