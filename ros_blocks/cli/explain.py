@@ -82,12 +82,16 @@ def _instruction(planner: Planner, options: Namespace) -> tuple[np.ndarray, int]
     plan = planner.plan(scene, text)
     print_plan(plan, routes_of(plan, planner.settings.tool_offset), options.json)
     try:
+        readings = planner.read(scene, text).readings
+        print_rows(
+            [{"program": str(r.program), "chance": r.chance} for r in readings], options.json
+        )
         parts = planner.linked(scene, text)
     except Refusal:
         parts = []
-    if not parts or not scene.blocks:
-        note("the instruction was refused before placement, so there is no attention to show")
-        return draw(scene, plan), 1
+    if not parts or not scene.blocks or (plan.is_met and not plan.moves):
+        note("the instruction does not get as far as placement, so there is no attention to show")
+        return draw(scene, plan), int(not plan.is_met)
     placement = planner.model.place(parts, scene, planner.settings.flat)
     attention = dict(_heaviest(list(placement.arguments.items())))
     names = {block.id: block.name for block in scene.blocks}
@@ -103,7 +107,7 @@ def _instruction(planner: Planner, options: Namespace) -> tuple[np.ndarray, int]
     print_rows(rows, options.json)
     if (rest := 1 - sum(placement.operations)) > 0.1:
         note(f"{rest:.0%} of the weight is on places between or among blocks, or on the table")
-    return sheet_of([draw(scene, plan, attention), sheet_of(panels, 3)], 1), int(not plan.ok)
+    return sheet_of([draw(scene, plan, attention), sheet_of(panels, 3)], 1), int(not plan.is_met)
 
 
 def _sentences(planner: Planner, options: Namespace) -> list[tuple[Scene, str]]:

@@ -95,7 +95,7 @@ def print_finding(finding: Finding, as_json: bool) -> None:
 
 def print_rows(rows: Sequence[Mapping[str, Any]], as_json: bool) -> None:
     """A table, with a column for each of the first row's keys."""
-    if as_json:
+    if as_json or not rows:
         for row in rows:
             print_json(row)
         return

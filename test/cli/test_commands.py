@@ -33,6 +33,7 @@ def test_a_perceived_scene_plans_as_its_cloud_does(tmp_path, command):
 def test_exit_codes(scene, command):
     assert command("plan", scene, "Put red on blue.").status == 0
     assert command("plan", scene, "Put pink on blue.").status == 1
+    assert command("plan", scene, "Where is red?").status == 0
     missing = command("plan", scene.with_name("absent.json"), "Put red on blue.", "--json")
     assert (missing.status, missing.out) == (2, "")
     assert "absent.json" in missing.err
@@ -81,6 +82,8 @@ def test_explain_shows_attention_operations_and_blends(scene, tmp_path, command,
 
     def chosen(side):
         lines = command("explain", scene, f"Put red directly {side} of blue.", *flags).lines
+        program = next(line for line in lines if "program" in line)
+        assert program["program"] == f'put("red" side({side} "blue"))' and program["chance"] > 0.5
         assert next(line for line in lines if "attention" in line)["name"] == "blue"
         return next(line for line in lines if "operation" in line)
 
