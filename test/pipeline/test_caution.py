@@ -1,0 +1,82 @@
+"""Orders that are easy to take for something else. None may give a move that was not meant."""
+
+from dataclasses import replace
+
+import pytest
+from checker import Table
+from tables import TABLE, cube, scene_of
+
+from ros_blocks import Conversation
+from ros_blocks.grounding.context import Context
+from ros_blocks.language.parser import Parse, Reading
+from ros_blocks.language.terms import parse_program
+
+RED, BLUE, GREEN, FOURTH = range(1, 5)
+WITH_YELLOW = scene_of(*TABLE.blocks, cube("yellow", 0.2, 0.2))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Build a tower of red, blue, red and green.", "too few red"),
+        ("Put both red blocks on green.", "too few red"),
+        ("Put red on the wooden block.", "wooden"),
+        ("Put the yellow triangle on blue.", "triangle"),
+        ("Take yellow off blue.", "above the blue"),
+        ("Take it off.", '"it"'),
+        ("Build a tower seven blocks high.", "too few"),
+    ],
+)
+def test_what_the_table_cannot_give_is_refused_with_its_cause(planner, text, cause):
+    plan = planner.plan(WITH_YELLOW, text)
+    assert not plan.ok and not plan.moves and cause in plan.message
+
+
+def test_both_means_both(planner):
+    scene = scene_of(*TABLE.blocks, cube("red", 0.2, 0.2))
+    moves = planner.plan(scene, "Put both red blocks on green.").moves
+    assert sorted(move.block for move in moves) == [RED, FOURTH]
+
+
+def test_a_block_on_a_block_describes_the_anchor_where_that_is_so(planner):
+    stacked = cube("blue", -0.05, -0.18, 1)
+    scene = scene_of(TABLE.blocks[0], stacked, TABLE.blocks[2], cube("yellow", 0.2, 0.2))
+    plan = planner.plan(scene, "Put yellow on the blue block on the green block.")
+    assert len(plan.moves) == 1 and Table(scene).replay(plan.moves).is_on(FOURTH, BLUE)
+
+
+def test_take_it_off_takes_off_what_was_just_put_on(planner):
+    talk = Conversation(planner)
+    table = Table(TABLE).replay(talk.plan(TABLE, "Put red on blue.", 0).moves)
+    scene = replace(TABLE, blocks=tuple(table.blocks.values()))
+    table.replay(talk.plan(scene, "Take it off.", 1).moves)
+    assert table.blocks[RED].bottom == pytest.approx(0)
+
+
+@pytest.mark.parametrize(("reply", "moved"), [("yes", [RED]), ("no", [])])
+def test_above_is_read_back_and_waits_for_a_yes(planner, reply, moved):
+    talk = Conversation(planner)
+    asked = talk.plan(TABLE, "Put red above blue.", 0)
+    assert not asked.moves and "red onto blue" in asked.message
+    assert [move.block for move in talk.plan(TABLE, reply, 1).moves] == moved
+
+
+def weighed(planner, *readings):
+    read = tuple(Reading(parse_program(text), *rest) for text, *rest in readings)
+    return planner.plan_after(Context(), TABLE, "", Parse(("x",), (), read))
+
+
+def test_readings_that_leave_the_same_table_add_up(planner):
+    decision = weighed(planner, ('put("red" on("blue"))', 0.5), ('put("blue" "red" tower)', 0.5))
+    assert decision.plan.message == "red onto blue"
+
+
+def test_readings_that_differ_are_asked_about(planner):
+    decision = weighed(planner, ('put("red" on("blue"))', 0.6), ('put("blue" on("red"))', 0.4))
+    assert decision.reads_back and not decision.plan.moves
+    assert "red onto blue" in decision.plan.message
+
+
+def test_a_word_that_is_left_out_stops_the_surest_reading(planner):
+    plan = weighed(planner, ('put("red" on("blue"))', 1.0, "twice")).plan
+    assert not plan.moves and '"twice"' in plan.message
