@@ -19,12 +19,16 @@ from ros_blocks.io.settings import Settings
 from ros_blocks.pipeline.achieving import Decision
 from ros_blocks.pipeline.conversation import Conversation
 from ros_blocks.pipeline.planner import Planner
+from ros_blocks.world.failure import Cause
 from ros_blocks.world.plan import Plan, Refusal, Status
 from ros_blocks.world.scene import Block, Scene
 
 _NO_ARM_NODE = "Only the arm node can send the arm to rest, and execute is off. Nothing moves."
 _HOME = "The arm sets down anything that it holds, and goes to its rest pose."
 _MID_MOVE = "The arm is at work, and may hide or hold a block."
+_OVERHEAD = 'If the arm is over it, say "go home".'
+# An arm that was stopped stays over the table.
+_BY_AN_ARM = Cause.COVERED, Cause.HIDDEN
 
 
 class Follower:
@@ -147,6 +151,7 @@ class Follower:
     ) -> Plan:
         """`act` gets the Scene that was planned on, and any block that must first be put back."""
         trouble, is_ours, busy = self.trouble(now), self._settings().execute, self.executor.is_busy
+        is_finished = self._last_job is None or self._last_job.is_done
         scene, held = None if trouble else self._scene, self.executor.held
         held = held if held and scene and not busy and not held.is_released(scene) else None
         scene = held.put_back(scene) if held and scene else scene
@@ -161,11 +166,12 @@ class Follower:
                 plan = replace(plan, message=_HOME, frame_id=scene.frame_id, table=scene.table)
             elif busy and plan.status is Status.ANSWERED:
                 plan = replace(plan, message=f"{plan.message} {_MID_MOVE}")
+            elif is_ours and not is_finished and plan.failure and plan.failure.cause in _BY_AN_ARM:
+                plan = replace(plan, message=f"{plan.message} {_OVERHEAD}")
             decision = replace(decision, plan=plan)
             decision = held.amended(decision, scene, is_ours) if held and scene else decision
             act(decision, scene, scene.block(held.block) if held and scene else None)
             return decision
 
-        is_finished = self._last_job is None or self._last_job.is_done
         talk = self._conversation
         return talk.hear(scene, instruction, now, remember, is_finished, carried_out).plan

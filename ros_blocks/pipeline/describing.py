@@ -29,6 +29,8 @@ def describe_moves(scene: Scene, moves: Sequence[Move]) -> str:
 
 def describe_move(scene: Scene, move: Move) -> str:
     (block,) = (block for block in scene.blocks if block.id == move.block)
+    if move.only_picks:
+        return f"pick up {block.name}"
     way = "clockwise" if move.whole_turn < 0 else "counter-clockwise"
     turn = f"turned {abs(math.degrees(move.whole_turn)):.3g} degrees {way}"
     if math.dist(move.start, move.to) < 1e-5:

@@ -66,7 +66,7 @@ def theirs(literal):
 
 
 def holding(talk):
-    assert talk.say('pick("red")').ok
+    assert talk.say('pick("red")').message == "pick up red"
     talk.done(BLUE, GREEN)
     assert talk.outcomes.pop().ok
     return talk
