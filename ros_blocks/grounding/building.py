@@ -34,7 +34,7 @@ class Building:
         self.guesses = 0
         shape, places = step.one("shape"), step.all("place")
         self._shape = shape.symbol if shape else ""
-        self.anchors = referents.blocks(*(one for place in places for one in place.all(SET)))
+        self.anchors = referents.anchors(places)
         self._model = max(referents.piles(*shape.parts), key=len) if shape and shape.parts else ()
         self._material = Material(step, referents)
         if not self._material.at_hand:

@@ -6,8 +6,8 @@ import itertools
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from ros_blocks.grounding.descriptions import is_plural
 from ros_blocks.grounding.referents import Referents, count_of, is_indefinite, too_few
-from ros_blocks.grounding.resolver import is_plural
 from ros_blocks.language.signatures import NAME, SET
 from ros_blocks.language.terms import Term
 from ros_blocks.world.plan import Refusal, Status

@@ -23,6 +23,16 @@ def centre_of(blocks: Sequence[Block]) -> complex:
     return sum(map(xy, blocks)) / len(blocks)
 
 
+def level_of(block: Block) -> int:
+    """0 on the table."""
+    return round(block.bottom / block.size)
+
+
+def distance(ours: Sequence[Block], theirs: Sequence[Block]) -> float:
+    """Between the nearest two centres, seen from above."""
+    return min(apart(a, b) for a in ours for b in theirs)
+
+
 def along(place: complex, way: complex) -> float:
     return (place * way.conjugate()).real
 
@@ -36,7 +46,7 @@ def blocks_of(piles: Iterable[Pile]) -> list[Block]:
 
 
 def as_pile(blocks: Iterable[Block]) -> Pile:
-    return tuple(sorted(blocks, key=lambda b: (round(b.bottom / b.size), -b.position[1], b.id)))
+    return tuple(sorted(blocks, key=lambda b: (level_of(b), -b.position[1], b.id)))
 
 
 def clusters(blocks: Sequence[Block], are_joined: Callable[[Block, Block], bool]) -> list[Pile]:
@@ -53,6 +63,15 @@ def clusters(blocks: Sequence[Block], are_joined: Callable[[Block, Block], bool]
 
 def columns(blocks: Sequence[Block]) -> list[Pile]:
     return clusters(blocks, lambda a, b: apart(a, b) < 0.45 * max(a.size, b.size))
+
+
+def bases(blocks: Sequence[Block]) -> list[Block]:
+    """The lowest of these in each column."""
+    return [column[0] for column in columns(blocks)]
+
+
+def tops(blocks: Sequence[Block]) -> list[Block]:
+    return [column[-1] for column in columns(blocks)]
 
 
 def structures(blocks: Sequence[Block]) -> list[Pile]:
@@ -120,6 +139,6 @@ def by_middle(piles: Sequence[Pile]) -> Ranks:
     if len(structures(blocks)) > 1:
         return by_nearness(piles, 0, 1.5)
     if len(columns(blocks)) > 1:
-        return by_nearness(piles, centre_of([column[0] for column in columns(blocks)]), 0.3)
+        return by_nearness(piles, centre_of(bases(blocks)), 0.3)
     height = (min(b.bottom for b in blocks) + max(b.top for b in blocks)) / 2
     return ranked(piles, lambda pile: -abs(pile[-1].position[2] - height), 0.3)

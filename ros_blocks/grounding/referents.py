@@ -8,10 +8,12 @@ from dataclasses import replace
 
 from ros_blocks.grounding import piles as choose
 from ros_blocks.grounding.asking import Ambiguity
+from ros_blocks.grounding.descriptions import is_plural
+from ros_blocks.grounding.loose import Loosely
 from ros_blocks.grounding.piles import blocks_of
-from ros_blocks.grounding.resolver import Resolver, is_plural
+from ros_blocks.grounding.resolver import Resolver
 from ros_blocks.language.english import in_english
-from ros_blocks.language.signatures import NAME, NUMBER
+from ros_blocks.language.signatures import NAME, NUMBER, SET
 from ros_blocks.language.terms import Term
 from ros_blocks.world.failure import Cause
 from ros_blocks.world.plan import Refusal, Status
@@ -37,21 +39,42 @@ class Referents:
     def __init__(self, resolver: Resolver, answer_to: Callable[[Term], int | None]) -> None:
         self.resolver, self._answer_to = resolver, answer_to
         self._settled: dict[int, list[Pile]] = {}
+        self._place_of: dict[int, Term] = {}
         self.taken: list[Block] = []
         """One block cannot play two parts, so each description narrows down the rest."""
         self.loosely = False
-        """Whether "the red block" may be a column of them, or the one that was just placed."""
+        """Whether the step builds. If spares are kept too, descriptions are read as in loose.py."""
+
+    @property
+    def is_loose(self) -> bool:
+        return self.loosely and bool(self.resolver.spares)
 
     def settle(self, descriptions: Sequence[Term]) -> None:
         """The surest first."""
-        fitting = {id(one): self._fitting(one) for one in descriptions}
+        absent = self._absent(descriptions)
+        self._settled |= {id(one): [] for one in absent}
+        present = [one for one in descriptions if one not in absent]
+        fitting = {id(one): self.candidates(one) for one in present}
 
         def openness(one: Term) -> tuple[bool, ...]:
             return one.has("other"), is_indefinite(one), is_plural(one), len(fitting[id(one)]) > 1
 
-        for one in sorted(descriptions, key=openness):
+        for one in sorted(present, key=openness):
             self._settled[id(one)] = self._chosen(one, fitting[id(one)])
             self.taken += blocks_of(self._settled[id(one)])
+
+    def anchors(self, places: Sequence[Term]) -> list[Block]:
+        """Settles what these places name. The same words in two places name the same thing."""
+        named = [(one, place) for place in places for one in place.all(SET)]
+        self._place_of |= {id(one): place for one, place in named}
+        firsts = dict(reversed(named))
+        twins = [one for one, place in named if firsts[one] is not place]
+        self.settle([one for one, place in named if firsts[one] is place])
+        for twin in twins:
+            self._settled[id(twin)] = self.piles(next(one for one, _ in named if one == twin))
+        for one, _ in named:
+            self.resolver.mentions.meant[one] = {block.id for block in self.blocks(one)}
+        return self.blocks(*(one for one, _ in named))
 
     def piles(self, *descriptions: Term) -> list[Pile]:
         self.settle([one for one in descriptions if id(one) not in self._settled])
@@ -64,10 +87,10 @@ class Referents:
         """What may serve for an indefinite description: spares first, and then the freest."""
         resolver, supports = self.resolver, self.resolver.supports
         everything = replace(resolver, blocks=[*resolver.spares, *resolver.blocks], spares=())
-        is_located = description.all("place", "way", "in", "over")
-        fitting = (resolver if is_located else everything).fitting(
-            description.without(NUMBER, "new", "other") if not is_located else description
-        )
+        if description.all("place", "way", "in", "over"):
+            fitting = resolver.fitting(description)
+        else:
+            fitting = everything.fitting(description.without(NUMBER, "new", "other"))
         used = resolver.mentions.new if not description.has("them") else ()
         blocks = [b for b in blocks_of(fitting) if b not in self.taken and b.id not in used]
         return sorted(
@@ -75,15 +98,35 @@ class Referents:
             key=lambda b: (b not in resolver.spares, supports.is_covered(b), b.bottom > b.size / 2),
         )
 
-    def _fitting(self, description: Term) -> list[Pile]:
-        resolver = self.resolver
-        # The table may have changed since the question, but the answer stands.
+    def _absent(self, descriptions: Sequence[Term]) -> list[Term]:
+        """ "Remove all red and blue blocks" can be done though there is no blue one."""
+        if not self.is_loose or self._place_of or not descriptions[1:]:
+            return []
+        sweeping = (one for one in descriptions if one.has("all") and not one.has(NUMBER))
+        absent = [one for one in sweeping if not self.resolver.fitting(one)]
+        return absent if len(absent) < len(descriptions) else []
+
+    def _answered(self, description: Term, wanted: int) -> list[Pile]:
+        """The table may have changed since the question, but the answer stands."""
+        parts = description.all("grouping", NAME) if description.all("grouping") else ()
+        piles = self.resolver.fitting(Term(description.symbol, tuple(parts)))
+        return [pile for pile in piles if pile[-1].id == wanted][:1]
+
+    def _removed(self, description: Term) -> list[Pile]:
+        """A place may be told by a block that an earlier step took away."""
+        if not self.is_loose or id(description) not in self._place_of:
+            return []
+        return self.resolver.fitting(Term(SET, (Term("gone"), *description.parts)))
+
+    def candidates(self, description: Term) -> list[Pile]:
+        """All that the words leave open. Refuses if that is nothing."""
+        resolver, place = self.resolver, self._place_of.get(id(description))
         if (wanted := self._answer_to(description)) is not None:
-            kind = Term(description.symbol, tuple(description.all("grouping", NAME)))
-            piles = resolver.fitting(kind if description.all("grouping") else Term(kind.symbol))
-            piles = [pile for pile in piles if pile[-1].id == wanted][:1]
+            piles = self._answered(description, wanted)
+        elif place and place.symbol == "was":
+            piles = self._removed(description) or resolver.fitting(description)
         else:
-            piles = resolver.fitting(description)
+            piles = resolver.fitting(description) or self._removed(description)
         if piles:
             return piles
         if description.has("it", "them") and not resolver.mentions.placed:
@@ -108,37 +151,39 @@ class Referents:
             piles = self._others(piles, description)
         untaken = [pile for pile in piles if not set(pile) <= set(self.taken)]
         if is_indefinite(description) and count:
-            if len(untaken) < count:
-                raise too_few(description, count, len(untaken))
-            supports = self.resolver.supports
-            return sorted(untaken, key=lambda pile: supports.is_covered(pile[-1]))[:count]
-        piles = untaken or piles
+            return self._any(description, untaken, count)
+        piles, loosely = untaken or piles, self._loosely(description)
         if count and len(piles) != count:
             return self._counted(description, piles, count)
         if is_plural(description) or len(piles) == 1:
-            return piles
-        if self.loosely:
-            if len(choose.columns(blocks_of(piles))) == 1:
-                return [choose.as_pile(blocks_of(piles))]
-            if len(fresh := self._just_placed(piles)) == 1:
-                return fresh
+            return loosely.trimmed(piles) if loosely else piles
+        if loosely and (found := loosely.the_one(piles)):
+            return found
         raise Ambiguity(description, piles)
 
-    def _just_placed(self, piles: list[Pile]) -> list[Pile]:
-        mentions = self.resolver.mentions
-        return [pile for pile in piles if pile[-1].id in mentions.new & set(mentions.placed)]
+    def _loosely(self, description: Term) -> Loosely | None:
+        place = self._place_of.get(id(description))
+        return Loosely(self.resolver, description, place) if self.is_loose else None
+
+    def _any(self, description: Term, piles: list[Pile], count: int) -> list[Pile]:
+        """Those that are easiest to get at: the uncovered, and then from the top down."""
+        if len(piles) < count:
+            raise too_few(description, count, len(piles))
+        loosely, is_covered = self._loosely(description), self.resolver.supports.is_covered
+        is_of_blocks = count > 1 and not description.all("grouping")
+        if loosely and is_of_blocks and not loosely.place:
+            piles = loosely.together(piles, count) or piles
+        covered = [pile for pile in piles if is_covered(pile[-1])]
+        free = [pile for pile in piles if pile not in covered]
+        return [*free, *sorted(covered, key=lambda pile: -pile[-1].top)][:count]
 
     def _counted(self, description: Term, piles: list[Pile], count: int) -> list[Pile]:
         """ "The two red blocks", where not just two fit."""
         if len(piles) < count:
             raise too_few(description, count, len(piles))
-        blocks, supports = blocks_of(piles), self.resolver.supports
-        if self.loosely:
-            together = [pile for pile in choose.structures(blocks) if len(pile) == count]
-            on_top = [pile for pile in piles if not supports.is_covered(pile[-1])]
-            for some in self._just_placed(piles), [(b,) for b in blocks_of(together)], on_top:
-                if len(some) == count:
-                    return some
+        loosely = self._loosely(description)
+        if loosely and (found := loosely.the_few(piles, count)):
+            return found
         raise Refusal(
             Status.AMBIGUOUS,
             f'{len(piles)} fit "{in_english(description)}". Say "all", "any {count}", or which.',
