@@ -29,6 +29,17 @@ setting_kinds:bounds_of setting_kinds:offset_of setting_kinds:so_many setting_ki
 setting_kinds:reach_of setting_kinds:zones_of setting_kinds:viewpoint_of tracing:Traced
 world.catalogue:parse_catalogue world.feasibility:check_seen world.feasibility:resting_on
 """.split()
+# Likewise: the reader that the parser replaced, its labels, and what took or trained its steps.
+REMOVED += """
+language.descriptions:meanings_of language.descriptions:gather language.labels:Label
+language.labels:Relation language.labels:Link language.labels:Meaning language.labels:Role
+language.labels:Use language.orders:is_a_pick language.reader:Reader language.steps:Description
+language.steps:Measure language.steps:Chances language.steps:Step placement.described:with_places
+placement.described:is_linked placement.plain:Request placement.plain:needs_to_be_plain
+placement.plain:unclear_place placement.plain:check_amounts placement.structures:structure_requests
+selection.casting:cast_of selection.piles:middle_of training.language.grammar:labelled
+training.language.lessons:StepLabels training.language.lessons:loss_of
+""".split()
 
 
 def stored(name):
@@ -113,7 +124,7 @@ def test_every_import_path():
     for path, names in interface["modules"].items():
         module, short = importlib.import_module(path), path.partition(".")[2]
         lost += [f"{short}:{name}" for name in names.split() if not hasattr(module, name)]
-    assert lost == REMOVED
+    assert set(lost) == set(REMOVED)
 
 
 def test_an_old_path_gives_the_same_class_as_the_new_one():
