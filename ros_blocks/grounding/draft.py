@@ -22,6 +22,8 @@ class Draft:
         self.spares = [block for block in scene.blocks if scene.is_spare(block)]
         self.blocks = [block for block in scene.blocks if block not in self.spares]
         """Those that are in play, where they are imagined."""
+        self.hovering: dict[int, float] = {}
+        """For a block put beside a high one, that height. It stays there if it is propped up."""
         self._placed: dict[int, None] = {}
         self._removed: dict[int, None] = {}
 
@@ -44,7 +46,14 @@ class Draft:
         self.lift([block])
         self.blocks.append(block)
         self._removed.pop(block.id, None)
+        self.hovering.pop(block.id, None)
         self._placed[block.id] = None
+
+    def heighten(self, base: Block, rise: float) -> None:
+        """Raises it, and all that is above it."""
+        for block in self.at(xy(base), base.size):
+            if block.position[2] > base.bottom:
+                self.put(moved_to(block, xy(block), block.bottom + rise, block.yaw))
 
     def at(self, place: complex, size: float) -> list[Block]:
         """The blocks that one of this size would meet there, from the bottom up."""

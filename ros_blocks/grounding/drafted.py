@@ -14,12 +14,13 @@ _FOR_SEVERAL = ("between", "across", "centre", "edge", "corner", "corners", "end
 def is_drafted(step: Term, resolver: Resolver) -> bool:
     if step.symbol == "remove":
         return True
-    is_placed = step.all("place") or step.has("like")
-    if step.symbol not in ("put", "be") or not is_placed or step.all("turn", "described"):
+    if step.symbol not in ("put", "be") or step.all("turn", "described"):
         return False
-    if step.all("shape") or step.has(*_ON_A_LATTICE) or not step.has(SET):
-        return True
     sets = step.all(SET)
+    if not step.all("place") and not step.has("like"):
+        return _adds_spares_nowhere(step, resolver)
+    if step.all("shape") or step.has(*_ON_A_LATTICE) or not sets:
+        return True
     if any(map(is_indefinite, sets)):
         return bool(resolver.spares) or not _is_just_one(step)
     piles = [pile for one in sets for pile in resolver.fitting(one)]
@@ -29,17 +30,22 @@ def is_drafted(step: Term, resolver: Resolver) -> bool:
     return bool(is_a_whole or is_to_come or (is_several and step.has(*_FOR_SEVERAL)))
 
 
+def _adds_spares_nowhere(step: Term, resolver: Resolver) -> bool:
+    """They take the place of what was just removed. With no shape either, Building refuses."""
+    sets = step.all(SET)
+    if not resolver.spares or not sets or not all(map(is_indefinite, sets)):
+        return False
+    if step.has("per_colour", "per_size", "times"):
+        return False
+    return resolver.mentions.follows_a_removal or not step.all("shape")
+
+
 def _is_just_one(step: Term) -> bool:
     """Whether any one block is to go to one place."""
     counts = [part.value for one in step.all(SET) for part in one.all(NUMBER, "some")]
-    anchors = [one for place in step.all("place") for one in place.all(SET)]
-    is_for_each = any(one.has("each", "all", "them") for one in anchors) and not step.has(
-        "between", "across"
-    )
     places = [place for place in step.all("place") if place.symbol != "shift"]
-    return (
-        counts == [1]
-        and not is_for_each
-        and not places[1:]
-        and not step.has("corners", "around", "ends")
-    )
+    if counts != [1] or places[1:] or step.has("corners", "around", "ends"):
+        return False
+    anchors = (one for place in places for one in place.all(SET))
+    is_for_each = any(one.has("each", "all", "them") for one in anchors)
+    return not is_for_each or step.has("between", "across")

@@ -57,6 +57,7 @@ class Loosely:
             wholes if are_ends else [],
             self._just_placed(piles),
             self._new(piles),
+            self._with_room(piles),
             wholes if is_grouped else self.together(piles, count),
             [pile for pile in piles if pile[1:]],
             [pile for pile in piles if not supports.is_covered(pile[-1])],
@@ -77,12 +78,11 @@ class Loosely:
         """A row that is taken away does not include the foot of the tower that it runs into."""
         if self.place or not self.description.has("row"):
             return piles
-        is_covered = self.resolver.supports.is_covered
-        arms = [tuple(block for block in pile if not is_covered(block)) for pile in piles]
-        return [
-            arm if arm[1:] and len(arm) == len(pile) - 1 else pile
-            for arm, pile in zip(arms, piles, strict=True)
-        ]
+        return list(map(self._arm_of, piles))
+
+    def _arm_of(self, row: Pile) -> Pile:
+        arm = tuple(block for block in row if not self.resolver.supports.is_covered(block))
+        return arm if len(row) - 1 == len(arm) > 1 and len(choose.structures(arm)) == 1 else row
 
     def _with_room(self, piles: list[Pile]) -> list[Pile]:
         if self.place and self.place.symbol == "on":

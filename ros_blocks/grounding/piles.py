@@ -23,6 +23,12 @@ def centre_of(blocks: Sequence[Block]) -> complex:
     return sum(map(xy, blocks)) / len(blocks)
 
 
+def middle_of(places: Sequence[complex]) -> complex:
+    """Of the rectangle that holds them."""
+    x, y = [place.real for place in places], [place.imag for place in places]
+    return complex(min(x) + max(x), min(y) + max(y)) / 2
+
+
 def level_of(block: Block) -> int:
     """0 on the table."""
     return round(block.bottom / block.size)
@@ -76,6 +82,14 @@ def tops(blocks: Sequence[Block]) -> list[Block]:
 
 def structures(blocks: Sequence[Block]) -> list[Pile]:
     return clusters(blocks, lambda a, b: apart(a, b) < _TOUCHING * (a.size + b.size) / 2)
+
+
+def is_a_line(blocks: Sequence[Block]) -> bool:
+    """Whether they stand in several columns, on one straight line."""
+    first, *others = map(xy, bases(blocks))
+    steps = [place - first for place in others]
+    way = max(steps, key=abs, default=0)
+    return bool(way) and all(abs((z / way).imag * way) < blocks[0].size / 3 for z in steps)
 
 
 def rows(blocks: Sequence[Block]) -> list[Pile]:
@@ -136,9 +150,13 @@ def by_middle(piles: Sequence[Pile]) -> Ranks:
     if len(piles) in (3, 5) and len(ranks) == len(piles):
         half = len(ranks) // 2
         return [ranks[half], *(ranks[half - k] + ranks[half + k] for k in range(1, half + 1))]
+    stacks = columns(blocks)
     if len(structures(blocks)) > 1:
+        if len(stacks) in (3, 5) and len(stacks) < len(piles) and is_a_line(blocks):
+            inner_first = map(blocks_of, by_middle(stacks))
+            return [[pile for pile in piles if pile[0] in rank] for rank in inner_first]
         return by_nearness(piles, 0, 1.5)
-    if len(columns(blocks)) > 1:
+    if stacks[1:]:
         return by_nearness(piles, centre_of(bases(blocks)), 0.3)
     height = (min(b.bottom for b in blocks) + max(b.top for b in blocks)) / 2
     return ranked(piles, lambda pile: -abs(pile[-1].position[2] - height), 0.3)

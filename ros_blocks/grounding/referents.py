@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from ros_blocks.grounding import piles as choose
 from ros_blocks.grounding.asking import Ambiguity
 from ros_blocks.grounding.descriptions import is_plural
 from ros_blocks.grounding.loose import Loosely

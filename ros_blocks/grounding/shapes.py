@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import cmath
+import itertools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from ros_blocks.language.terms import Term
 from ros_blocks.world import arrangements
@@ -13,8 +15,8 @@ from ros_blocks.world.goal import Goal
 from ros_blocks.world.plan import Refusal, Status
 
 Cell = tuple[complex, int]
-"""A place in pitches, and a level. A shape faces the speaker, and is listed from the bottom up, from
-the back and from the left."""
+"""A place in pitches, and a level. A shape faces the speaker, and is listed from the bottom up,
+from the back and from the left."""
 _LARGEST = 250
 
 
@@ -38,43 +40,64 @@ def _bridge(span: int, height: int) -> list[Cell]:
     return [*piers, *((place, height - 1) for place, _ in _cells(arrangements.row(span - 1)))]
 
 
-# For each shape: its cells from two sizes, the options that give those, and the least sizes.
-_SHAPES: dict[str, tuple[Callable[[int, int], list[Cell]], str, str, tuple[int, int]]] = {
-    "tower": (lambda a, _: _cells(arrangements.tower(a)), "high long", "", (1, 1)),
-    "row": (lambda a, _: _cells(arrangements.row(a)), "long deep", "", (1, 1)),
-    "wall": (lambda a, b: _cells(arrangements.wall(a, b)), "long", "high deep", (2, 2)),
-    "grid": (lambda a, b: _cells(arrangements.grid(a, b)), "long", "deep", (2, 2)),
-    "stairs": (lambda a, _: _cells(arrangements.staircase(a)), "high long", "", (2, 1)),
-    "pyramid": (lambda a, _: _cells(arrangements.pyramid(a)), "high long", "", (2, 1)),
-    "ring": (lambda a, _: _cells(arrangements.ring(a)), "long", "", (3, 1)),
-    "bridge": (_bridge, "long", "high", (2, 2)),
-    "triangle": (
-        lambda a, _: [(z - level, 0) for z, level in _cells(arrangements.pyramid(a))][::-1],
-        "long deep",
-        "",
-        (2, 1),
+def _triangle(width: int, _: int) -> list[Cell]:
+    return [(z - level, 0) for z, level in _cells(arrangements.pyramid(width))][::-1]
+
+
+@dataclass(frozen=True)
+class _Shape:
+    make: Callable[[int, int], list[Cell]]
+    """From its two sizes."""
+    first: str
+    second: str = ""
+    """The options that give each size."""
+    least: tuple[int, int] = (2, 1)
+
+
+def _of_one_size(goal: Callable[[int], Goal], options: str, least: int) -> _Shape:
+    return _Shape(lambda size, _: _cells(goal(size)), options, least=(least, 1))
+
+
+def _drawn(
+    second: str, least: tuple[int, int], is_filled: Callable[[int, int, int, int], bool]
+) -> _Shape:
+    """`is_filled` takes the column and the line, and then the width and the depth."""
+    return _Shape(
+        lambda a, b: _flat(a, b, lambda k, j: is_filled(k, j, a, b)), "long", second, least
+    )
+
+
+_TALL = "deep high"
+_SHAPES = {
+    "tower": _of_one_size(arrangements.tower, "high long", 1),
+    "row": _of_one_size(arrangements.row, "long deep", 1),
+    "stairs": _of_one_size(arrangements.staircase, "high long", 2),
+    "pyramid": _of_one_size(arrangements.pyramid, "high long", 2),
+    "ring": _of_one_size(arrangements.ring, "long", 3),
+    "wall": _Shape(lambda a, b: _cells(arrangements.wall(a, b)), "long", "high deep", (2, 2)),
+    "grid": _Shape(lambda a, b: _cells(arrangements.grid(a, b)), "long", "deep", (2, 2)),
+    "bridge": _Shape(_bridge, "long", "high", (2, 2)),
+    "triangle": _Shape(_triangle, "long deep"),
+    "frame": _drawn("deep", (3, 3), lambda k, j, a, b: k in (0, a - 1) or j in (0, b - 1)),
+    "cross": _drawn(
+        "deep", (3, 3), lambda k, j, a, b: a % 2 == 1 and (k == a // 2 or j == (b - 1) // 2)
     ),
-    **{
-        name: (
-            lambda a, b, is_filled=is_filled: _flat(a, b, lambda k, j: is_filled(k, j, a, b)),  # type: ignore[misc]
-            "long",
-            "deep high" if name.startswith("letter") else "deep",
-            least,
-        )
-        for name, least, is_filled in (
-            ("frame", (3, 3), lambda k, j, a, b: k in (0, a - 1) or j in (0, b - 1)),
-            ("cross", (3, 3), lambda k, j, a, b: a % 2 == 1 and (k == a // 2 or j == (b - 1) // 2)),
-            ("letter_l", (2, 2), lambda k, j, a, b: k == 0 or j == b - 1),
-            ("letter_t", (3, 2), lambda k, j, a, b: a % 2 == 1 and (j == 0 or k == a // 2)),
-            ("letter_u", (3, 2), lambda k, j, a, b: k in (0, a - 1) or j == b - 1),
-            ("letter_h", (3, 3), lambda k, j, a, b: k in (0, a - 1) or j == (b - 1) // 2),
-            ("letter_x", (3, 3), lambda k, j, a, b: a == b and j in (k, a - 1 - k)),
-        )
-    },
+    "letter_l": _drawn(_TALL, (2, 2), lambda k, j, a, b: k == 0 or j == b - 1),
+    "letter_t": _drawn(_TALL, (3, 2), lambda k, j, a, b: a % 2 == 1 and (j == 0 or k == a // 2)),
+    "letter_u": _drawn(_TALL, (3, 2), lambda k, j, a, b: k in (0, a - 1) or j == b - 1),
+    "letter_h": _drawn(_TALL, (3, 3), lambda k, j, a, b: k in (0, a - 1) or j == (b - 1) // 2),
+    "letter_x": _drawn(_TALL, (3, 3), lambda k, j, a, b: a == b and j in (k, a - 1 - k)),
 }
 # With no size and no number said, these take all the blocks that they can.
 _GREEDY = ("tower", "row", "ring", "stairs", "pyramid", "wall", "triangle", "group")
-_USUAL = {"letter_l": (2, 3), "letter_t": (3, 3), "letter_u": (3, 3), "wall": (3, 2)}
+_USUAL = {
+    "tower": (3, 1),
+    "row": (3, 1),
+    "wall": (3, 2),
+    "letter_l": (2, 3),
+    "letter_t": (3, 3),
+    "letter_u": (3, 3),
+}
 
 
 def size_in(step: Term, options: str) -> int | None:
@@ -94,34 +117,56 @@ def cells_of(shape: str, step: Term, count: int | None, at_hand: int | None) -> 
         count = count or at_hand or 1
         width = math.ceil(math.sqrt(count))
         return _flat(width, math.ceil(count / width), lambda k, line: line * width + k < count)
-    make, first, second, least = _SHAPES[shape]
-    a, b = size_in(step, first), size_in(step, second)
-    layers = 1 if "high" in first + second else size_in(step, "high") or 1
+    kind = _SHAPES[shape]
+    a, b = size_in(step, kind.first), size_in(step, kind.second)
+    layers = 1 if "high" in kind.first + kind.second else size_in(step, "high") or 1
     if shape in ("grid", "frame", "cross", "letter_x") and not count:
         a, b = a or b, b or a
     most = count or (at_hand if shape in _GREEDY and not (a or b) else None)
-    if max(most or 0, (a or 1) * (b or 1) * layers) > _LARGEST:
-        raise Refusal.because(Cause.TOO_MANY, "blocks", figures=(most or a * b, _LARGEST))  # type: ignore[operator]
-    usual = _USUAL.get(shape, least if least[0] > 1 else (3, 1))
+    if (needed := max(most or 0, (a or 1) * (b or 1) * layers)) > _LARGEST:
+        raise Refusal.because(Cause.TOO_MANY, "blocks", figures=(needed, _LARGEST))
+    usual = _USUAL.get(shape, kind.least)
     if not most:
-        return _raised(make(a or usual[0], b or usual[1]), layers)
-    found: list[tuple[tuple[float, float], list[Cell]]] = []
-    for j in [b] if b else range(least[1], most + 1) if second else [1]:
-        for k in [a] if a else [most // layers] if least[0] == 1 else range(least[0], most + 1):
-            cells = _raised(make(k, j), layers)
+        return _raised(kind.make(a or usual[0], b or usual[1]), layers)
+    found = [
+        # The largest, and then the one whose proportions are the most usual.
+        ((-len(cells), abs(math.log(k / j * usual[1] / usual[0]) - 0.01)), cells)
+        for k, j, cells in _up_to(kind, (a, b), layers, most)
+        if len(cells) == most or not count
+    ]
+    if found:
+        return min(found, key=lambda pair: pair[0])[1]
+    fewest = len(kind.make(a or kind.least[0], b or kind.least[1])) * layers
+    if most < fewest:
+        raise Refusal.because(Cause.TOO_FEW, "blocks", figures=(fewest, most))
+    name = shape.replace("_", " ").replace("stairs", "staircase")
+    message = f"No such {name} takes just {most} blocks. Give its size, or another number."
+    raise Refusal(Status.INFEASIBLE, message)
+
+
+def _up_to(
+    kind: _Shape, said: tuple[int | None, int | None], layers: int, most: int
+) -> Iterator[tuple[int, int, list[Cell]]]:
+    """Its two sizes and its cells, for all sizes that are not said and take at most so many."""
+    firsts: Sequence[int] = range(kind.least[0], most + 1)
+    if said[0] or kind.least[0] == 1:
+        firsts = [said[0] or max(most // layers, 1)]
+    seconds: Sequence[int] = range(kind.least[1], most + 1)
+    if said[1] or not kind.second:
+        seconds = [said[1] or 1]
+    for j in seconds:
+        for k in firsts:
+            cells = _raised(kind.make(k, j), layers)
             if len(cells) > most:
                 break
-            if cells and (len(cells) == most or not count):
-                slant = abs(math.log(k / j * usual[1] / usual[0]) - 0.01) if second else 0
-                found.append(((-len(cells), slant), cells))
-    if not found:
-        least_cells = len(make(a or least[0], b or least[1])) * layers
-        if most < least_cells:
-            raise Refusal.because(Cause.TOO_FEW, "blocks", figures=(least_cells, most))
-        name = shape.replace("_", " ").replace("stairs", "staircase")
-        message = f"No such {name} takes just {most} blocks. Give its size, or another number."
-        raise Refusal(Status.INFEASIBLE, message)
-    return min(found, key=lambda pair: pair[0])[1]
+            if cells:
+                yield k, j, cells
+
+
+def orientations(cells: Sequence[Cell]) -> Iterator[list[Cell]]:
+    """Its four turns, and the mirror image of each."""
+    for turn, is_mirrored in itertools.product((1, 1j, -1, -1j), (False, True)):
+        yield [((z.conjugate() if is_mirrored else z) * turn, level) for z, level in cells]
 
 
 def turned(cells: Iterable[Cell], way: complex) -> list[Cell]:

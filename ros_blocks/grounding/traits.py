@@ -85,14 +85,24 @@ class Traits:
                 return self._in_a_half(piles, ways)
             case "corner" if number_in(self.description):
                 return self._with_the_rest(self._at_the_rim(piles, _CORNERS), piles)
+            case "corners" if _are_together(piles):
+                return _union(choose.by_way(piles, corner)[0] for corner in _CORNERS)
             case "corner" | "corners":
                 return self._at_the_rim(piles, _CORNERS)
             case "edge":
                 outermost = self._at_the_rim(piles, [ways])
                 return self._with_the_rest(outermost, piles) if ways[1:] else outermost
             case "centre":
-                return choose.by_nearness(piles, 0)[0]
+                return self._at_the_centre(piles)
         return []
+
+    def _at_the_centre(self, piles: list[Pile]) -> list[Pile]:
+        """Of the table or, for a builder with nothing there, of what they make together."""
+        nearest = choose.by_nearness(piles, 0)[0]
+        is_off = abs(centre_of(nearest[0])) > nearest[0][0].size / 2
+        if self.resolver.spares and is_off and _are_together(piles):
+            return choose.by_middle(piles)[0]
+        return nearest
 
     def _in_a_half(self, piles: list[Pile], ways: Sequence[str]) -> list[Pile]:
         """Of the table or, for a builder with nothing there, of what they make together."""
@@ -112,8 +122,9 @@ class Traits:
         """Of the table or, if none is near that, of what they make together."""
         outermost = [(way_of(ways), choose.by_way(piles, ways)[0]) for ways in rims]
         near = _union([p for p in some if self._is_near_the_rim(p, way)] for way, some in outermost)
-        are_together = len(choose.structures(blocks_of(piles))) == 1 < len(piles)
-        return _union(some for _, some in outermost) if are_together and not near else near
+        if near or not _are_together(piles):
+            return near
+        return _union(some for _, some in outermost)
 
     def _is_near_the_rim(self, pile: Pile, way: complex) -> bool:
         depth, width = self.resolver.extent
@@ -225,6 +236,10 @@ class Traits:
 
 def _union(lists: Iterable[list[Pile]]) -> list[Pile]:
     return list(dict.fromkeys(itertools.chain.from_iterable(lists)))
+
+
+def _are_together(piles: list[Pile]) -> bool:
+    return len(piles) > 1 == len(choose.structures(blocks_of(piles)))
 
 
 def _is_between(pile: Pile, a: complex, b: complex, slack: float) -> bool:
