@@ -79,7 +79,7 @@ def _over_the_site(job: Job, site: Site, count: int | None) -> list[Spot]:
     if not total:
         # A square that fills a gap stands upright.
         return spots * (len(spots) if job.shape == "grid" and site.kind == "between" else 1)
-    if job.shape == "row" and site.kind in ("between", "across"):
+    if job.shape == "row" and site.kind in ("between", "across") and job.from_spares:
         return shared_out(job, site, total)
     return evenly(spots, total) if spots[1:] else []
 

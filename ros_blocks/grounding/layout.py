@@ -75,9 +75,10 @@ def _natural_way(site: Site, shape: str) -> complex:
     if shape in ("row", "wall", "group") and site.outward and not site.is_a_corner:
         is_along = site.is_a_rim or (shape == "wall" and site.spots[1:])
         return site.outward * 1j if is_along else site.outward
-    # A row that is too long for a gap of one runs through it.
-    if shape == "row" and site.kind == "between" and lengthways(site.anchor) == WAYS["left"]:
-        return WAYS["front"]
+    if shape == "row" and site.kind == "between":
+        # It runs from one end to the other, but through a gap that holds just one block.
+        is_sideways = (lengthways(site.anchor) == WAYS["left"]) == (len(site.spots) > 1)
+        return WAYS["right" if is_sideways else "front"]
     return WAYS["right"]
 
 

@@ -47,6 +47,11 @@ def way_of(names: Iterable[str]) -> complex:
     return sum((WAYS.get(name, 0) for name in names), 0j)
 
 
+def on_a_map(names: Iterable[str]) -> list[str]:
+    """Where there is no height to speak of, the top is the far side."""
+    return [{"top": "back", "bottom": "front"}.get(name, name) for name in names]
+
+
 def blocks_of(piles: Iterable[Pile]) -> list[Block]:
     return list(dict.fromkeys(block for pile in piles for block in pile))
 

@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 
 _SIZES, _HEIGHTS = {"large", "small", "medium"}, {"top", "bottom", "tall", "short"}
 _UPWARDS = {"large", "top", "tall"}
-# Among blocks that are all level, the top is the far side.
-_AS_ON_A_MAP = {"top": "back", "bottom": "front"}
 
 
 class Rankings:
@@ -85,7 +83,7 @@ class Rankings:
         if heights & {"tall", "short"} and "tower" not in self._said:
             return (heights, set(), ways) if choose.by_size(piles)[1:] else (sizes, heights, ways)
         if choose.level_of(piles[0][-1]) == 0 and not is_plural(self._description):
-            ways |= {_AS_ON_A_MAP[one] for one in heights & _AS_ON_A_MAP.keys()}
+            ways |= WAYS.keys() & choose.on_a_map(heights)
         return sizes, set(), ways
 
     def _of_that_height(self, piles: list[Pile]) -> list[Pile]:

@@ -127,7 +127,9 @@ def cells_of(shape: str, step: Term, count: int | None, at_hand: int | None) -> 
         raise Refusal.because(Cause.TOO_MANY, "blocks", figures=(needed, _LARGEST))
     usual = _USUAL.get(shape, kind.least)
     if not most:
-        return _raised(kind.make(a or usual[0], b or usual[1]), layers)
+        if cells := kind.make(a or usual[0], b or usual[1]):
+            return _raised(cells, layers)
+        raise Refusal(Status.INFEASIBLE, f"There is no {_spoken(shape)} of that size.")
     found = [
         # The largest, and then the one whose proportions are the most usual.
         ((-len(cells), abs(math.log(k / j * usual[1] / usual[0]) - 0.01)), cells)
@@ -139,9 +141,14 @@ def cells_of(shape: str, step: Term, count: int | None, at_hand: int | None) -> 
     fewest = len(kind.make(a or kind.least[0], b or kind.least[1])) * layers
     if most < fewest:
         raise Refusal.because(Cause.TOO_FEW, "blocks", figures=(fewest, most))
-    name = shape.replace("_", " ").replace("stairs", "staircase")
-    message = f"No such {name} takes just {most} blocks. Give its size, or another number."
+    message = (
+        f"No such {_spoken(shape)} takes just {most} blocks. Give its size, or another number."
+    )
     raise Refusal(Status.INFEASIBLE, message)
+
+
+def _spoken(shape: str) -> str:
+    return shape.replace("_", " ").replace("stairs", "staircase")
 
 
 def _up_to(

@@ -75,6 +75,7 @@ def _all_round(job: Job, site: Site, count: int) -> list[Spot]:
 def _instead(job: Job, site: Site, count: int) -> list[Spot]:
     """For another number of blocks than were there."""
     bases = bases_of(site)
+    job.guess(not job.from_spares)
     if not bases[1:] or count == len(bases):
         return evenly(bases, count)
     if count == 1 and _has_one_peak(site):
@@ -199,6 +200,10 @@ def stacked(job: Job, site: Site, spots: Sequence[Spot], count: int | None) -> l
     if not count:
         job.guess(job.from_spares)
         count = _USUAL_HEIGHT if job.from_spares else len(job.material.at_hand) // len(spots)
+    if not count:
+        raise Refusal.because(
+            Cause.TOO_FEW, "blocks", figures=(len(spots), len(job.material.at_hand))
+        )
     return [spot for spot in spots for _ in range(count)]
 
 

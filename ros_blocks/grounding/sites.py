@@ -63,6 +63,10 @@ def _facing(pile: Sequence[Block]) -> complex:
     return cmath.rect(1, cube_yaw(pile[0].yaw)) if pile else 1
 
 
+def _way_on_the_table(place: Term) -> complex:
+    return way_of(choose.on_a_map(way.symbol for way in place.all("way")))
+
+
 def amount_in(term: Term, unit: float, default: float = 0.0) -> float:
     """In metres. `unit` is what a block length counts for."""
     amount = term.one("amount")
@@ -97,7 +101,7 @@ class Sites:
         if place.has(SET):
             return [site for one in place.all(SET) for site in self._by_each(place, one)]
         if kind == "edge":
-            return [self._at_the_edge(way_of(way.symbol for way in place.parts))]
+            return [self._at_the_edge(_way_on_the_table(place))]
         if kind in ("corner", "corners"):
             return list(map(self._at_the_edge, CORNERS))
         return [Site(kind, [Spot(0)])] if kind == "centre" else []
@@ -140,7 +144,10 @@ class Sites:
                 spots = [Spot(xy(block), block.bottom) for block in anchor]
                 return [Site("instead" if kind == "was" else kind, spots, anchor)]
             case "side":
-                return [self.side(anchor, way_of(way.symbol for way in place.all("way")), place)]
+                way = way_of(way.symbol for way in place.all("way"))
+                if not way and place.has("top", "bottom"):
+                    return self._by(Term("on" if place.has("top") else "under"), anchor)
+                return [self.side(anchor, way, place)] if way else []
             case "ends":
                 return [self.side(anchor, lengthways(anchor) * sign, place) for sign in (1, -1)]
             case "beside" | "near":
@@ -208,7 +215,7 @@ class Sites:
         """For a place that is an area: the best free spot for a shape with those cells."""
         depth, width = self.draft.scene.extent()
         marks = self.referents.blocks(*place.all(SET))
-        way = way_of(way.symbol for way in place.all("way"))
+        way = _way_on_the_table(place)
         aim = centre_of(marks) if marks else complex(depth * way.real, width * way.imag) / 4
         x, y = (min(int(side / self.pitch / 2), 30) for side in (depth, width))
         spots = [complex(a, b) * self.pitch for a in range(-x, x + 1) for b in range(-y, y + 1)]

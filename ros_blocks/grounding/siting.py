@@ -49,7 +49,10 @@ class Siting:
     def counts(self, sites: Sequence[Site]) -> list[int | None]:
         """A number is for each site, unless it is plainly for all."""
         job, count = self._job, self._count
-        may_be_for_all = job.material.is_definite or not (self._is_for_each or job.shape)
+        # "Two to the left and to the right" is two at each, but "red and blue" is one at each.
+        is_by_place = job.step.all("side")[1:] and job.from_spares and not job.material.lots[1:]
+        is_by_site = self._is_for_each or job.shape or is_by_place
+        may_be_for_all = job.material.is_definite or not is_by_site
         if count and sites[1:] and may_be_for_all:
             if count == sum(len(site.spots) for site in sites):
                 return [len(site.spots) for site in sites]
@@ -78,7 +81,7 @@ class Siting:
             case "beside" | "near":
                 by_anchor = itertools.groupby(sites, lambda site: site.anchor)
                 return _some([one for _, sides in by_anchor for one in self._any_side(list(sides))])
-            case "side":
+            case "side" if sites[0].kind == "side":
                 return _some(self._on_that_side(sites, place))
             case "sides":
                 return _some([one for site in sites for one in self._each_side(site, place)])

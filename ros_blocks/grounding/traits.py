@@ -77,9 +77,11 @@ class Traits:
         return unpiled
 
     def _in_a_region(self, piles: list[Pile], region: Term) -> list[Pile]:
-        ways = [part.symbol for part in region.parts]
+        ways = choose.on_a_map(part.symbol for part in region.parts)
         if not piles:
             return []
+        if region.has("top", "bottom") and choose.by_height(piles)[1:] and _are_together(piles):
+            return self._of_an_upright(piles, region)
         match region.symbol:
             case "half":
                 return self._in_a_half(piles, ways)
@@ -95,6 +97,13 @@ class Traits:
             case "centre":
                 return self._at_the_centre(piles)
         return []
+
+    def _of_an_upright(self, piles: list[Pile], region: Term) -> list[Pile]:
+        """The top edge, corner or half of a wall."""
+        ranks = choose.by_height(piles)[:: 1 if region.has("top") else -1]
+        piles = _union(ranks[: len(ranks) // 2]) if region.symbol == "half" else ranks[0]
+        level = region.without("top", "bottom")
+        return self._in_a_region(piles, level) if level.parts else piles
 
     def _at_the_centre(self, piles: list[Pile]) -> list[Pile]:
         """Of the table or, for a builder with nothing there, of what they make together."""
@@ -153,7 +162,7 @@ class Traits:
             pairs = list(itertools.combinations(itertools.chain(*ends), 2))
         # Many ends span so many lines that only what is right on one counts.
         slack = 1.02 if pairs[1:] and self.resolver.spares else 1.15
-        return [pile for pile in piles if any(_is_between(pile, *ab, slack) for ab in pairs)]
+        return [pile for pile in piles if any(_is_between(pile, a, b, slack) for a, b in pairs)]
 
     def _places_of(self, description: Term) -> list[complex]:
         marks = self.resolver.marks(Term("between", (description,)))

@@ -89,6 +89,7 @@ WITH_SPARES = """
 0,0:rr 0,1:rr | put(["blue" 4] grid side(right [structure])) | 0,-1:bb 0,-2:bb
 0,0:r 1,0:r | put(["blue" 1] sides(["red" all])) | -1,0:b 2,0:b
 0,0:rr 0,1:rrr | put(["blue" 1] ["green" 1] ends([tower all])) | 0,2:b 0,-1:g
+0,0:r | put(["blue" 2] side(left "red") side(right "red")) | 0,1:b 0,2:b 0,-1:b 0,-2:b
 4,4:r | put(["blue" 2] row sides("red")) | 4,3:b 4,2:b 3,4:b 2,4:b
 4,4:r | put(["blue" 1] ["green" 1] tower sides("red")) | 4,3:bg 3,4:bg
 4,4:r | put(["blue" 1] around("red")) | 4,3:b 3,4:b 3,3:b
@@ -134,6 +135,8 @@ WITH_SPARES = """
 0,0:g 0,1:r 0,2:r 0,3:r | remove(["red" side(left "green") all 2]) | 0,1: 0,2:
 0,0:r 0,1:g 0,2:r 1,0:r 2,2:g | remove(["green" between(["red" all])]) | 0,1:
 0,0:rr 0,1:rrr 0,2:rrr | remove([tower tall right]) | 0,1:
+0,0:rr 0,1:rr | remove([edge(top) all]) | 0,0:r 0,1:r
+0,0:r | put(["blue" 1] side(top "red") edge(top left)) | 0,0:rb 4,4:b
 2,0:rr 2,2:rr 2,4:rr | remove(["red" middle all]) | 2,2:
 | put(["red" 3] row going(back) centre) put(["blue" 1] on([new final])) | 0,0:r 1,0:r 2,0:rb
 """
