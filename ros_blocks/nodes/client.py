@@ -70,7 +70,7 @@ class Client:
         self._instructions = self._node.create_publisher(String, "instruction", EVERY_ONE)
         self._goals = self._node.create_publisher(String, "goal", EVERY_ONE)
         self._node.create_subscription(msg.Plan, "plan", self._on_plan, EVERY_ONE)
-        self._node.create_subscription(String, "answer", self._answers.append, EVERY_ONE)
+        self._node.create_subscription(String, "answer", self._on_answer, EVERY_ONE)
         self._node.create_subscription(msg.Scene, "scene", self._on_scene, LATCHED)
         self._action = ActionClient(self._node, FollowInstruction, "follow_instruction")
         self._executor = SingleThreadedExecutor(context=self._context)
@@ -214,6 +214,9 @@ class Client:
     def _on_plan(self, plan: msg.Plan) -> None:
         for heard in self._listeners:
             heard.append(plan)
+
+    def _on_answer(self, answer: String) -> None:
+        self._answers.append(answer)
 
     def _on_scene(self, scene: msg.Scene) -> None:
         self._scene = scene
