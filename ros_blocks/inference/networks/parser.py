@@ -82,6 +82,8 @@ class ParserNetwork(OnABase):
         self.norm, self.dropout = nn.LayerNorm(WIDTH), nn.Dropout(_DROPOUT)
         self.word_head = nn.Linear(WIDTH, TAGS + len(symbols))
         self.memory = nn.Linear(WIDTH, 6 * WIDTH)
+        self.summary = nn.Linear(WIDTH, 2 * WIDTH, bias=False)
+        nn.init.zeros_(self.summary.weight)
         self.symbol_embedding = nn.Embedding(len(symbols), WIDTH)
         self.parent_embedding = nn.Embedding(len(symbols), WIDTH)
         self.decoder = Decoder()
@@ -116,7 +118,14 @@ class ParserNetwork(OnABase):
         logits, barred = self.word_head(states), (is_word.float()[:, None] - 1) * 1e4
         attended, targets, copies = self.memory(states).split([4 * WIDTH, WIDTH, WIDTH], 2)
         keys, values = attended.unflatten(2, (4 * _HEADS, -1)).transpose(1, 2).chunk(2, 1)
-        state = torch.zeros_like(states[:, 0])[None].repeat(4, 1, 1)
+        # The first symbol says whether it is an order at all, and any one word may decide that.
+        cells = (
+            self.summary((states + barred.transpose(1, 2)).amax(1))
+            .float()
+            .unflatten(1, (2, -1))
+            .transpose(0, 1)
+        )
+        state = torch.stack([torch.zeros_like(cells), cells], 1).flatten(0, 1)
         memory = keys.transpose(2, 3), values, barred, targets.transpose(1, 2), copies
         return [logits[..., :TAGS], logits[..., TAGS:], state, *memory]
 
