@@ -1,3 +1,4 @@
+import json
 import math
 
 import pytest
@@ -105,7 +106,8 @@ def test_replay_adds_instructions_and_writes_a_new_bag_that_others_can_read(tmp_
     assert "--at" in command("replay", bag, "--out", out).err
     assert [path.name for path in tmp_path.iterdir()] == ["bag"]
     added = "--at", 0.6, "Put green on it.", "--at", 0.1, "Turn red 10 degrees clockwise."
-    first, second = command("replay", bag, "--json", "--out", out, *added).lines
+    added += "--at", 0.7, "Where is the blue block?"
+    first, second, third = command("replay", bag, "--json", "--out", out, *added).lines
     assert (first["time"], second["time"]) == pytest.approx((5.1, 5.6))
     assert second["message"] == "green onto red"
     with AnyReader([out]) as reader:
@@ -114,7 +116,9 @@ def test_replay_adds_instructions_and_writes_a_new_bag_that_others_can_read(tmp_
             for link, _, data in reader.messages()
         ]
     plans = [message.message for topic, message in read if topic == "/ros_blocks/plan"]
-    assert plans == [first["message"], second["message"]]
+    assert plans == [first["message"], second["message"], third["message"]]
+    (answer,) = (json.loads(m.data) for topic, m in read if topic == "/ros_blocks/answer")
+    assert answer["about"] == third["about"] != []
     assert [len(m.blocks) for topic, m in read if topic == "/ros_blocks/scene"] == [3, 3]
     with out.open("rb") as file:
         assert make_reader(file).get_summary().statistics.message_count == len(read)
