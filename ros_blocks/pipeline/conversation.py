@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from ros_blocks.grounding.asking import Ambiguity
 from ros_blocks.grounding.context import Context, PastOrder
+from ros_blocks.grounding.piles import structures
 from ros_blocks.grounding.referents import is_indefinite
 from ros_blocks.grounding.resolver import Resolver
 from ros_blocks.io.requests import GoalText
@@ -95,7 +96,7 @@ class Conversation:
         asks = decision.question or decision.offer or decision.reads_back
         if remember:
             self._waiting = _Waiting(order, parse, context, decision, now) if asks else None
-            self._keep(decision, context)
+            self._keep(decision, context, scene or Scene())
         elif asks:
             # A "yes" to this question must not be taken for one to the question before.
             self.forget_question()
@@ -140,10 +141,13 @@ class Conversation:
             return "The last order has not been finished. Name the block and the place."
         return ""
 
-    def _keep(self, decision: Decision, before: Context) -> None:
+    def _keep(self, decision: Decision, before: Context, scene: Scene) -> None:
         plan, after = decision.plan, decision.context
         if plan.status is Status.ANSWERED:
-            self._context = replace(self._context, recent=after.recent, placed=after.placed)
+            # Blocks that stand apart are "them", and never "it".
+            piles = structures([block for block in scene.blocks if block.id in plan.about])
+            placed = 0 if piles[1:] else after.placed
+            self._context = replace(self._context, recent=after.recent, placed=placed)
         elif plan.ok and not decision.goes_home:
             moves, history = after.moves[-_MOVES_REMEMBERED:], after.history[-_ORDERS_REMEMBERED:]
             # After "pick up the mug", "it" is no earlier block.

@@ -117,6 +117,12 @@ def test_a_question_is_answered_during_a_move(ours):
     assert ours.say("undo").moves[0].to == pytest.approx(RED.position)
 
 
+def test_the_blocks_of_an_answer_are_them_and_not_it(ours):
+    assert len(ours.say('which([all not("blue")])').about) == 2
+    assert not ours.say('put([it] on("blue"))').ok
+    assert len(ours.say('put([them] on("blue"))').moves) == 2
+
+
 def test_an_undo_that_was_stopped_is_still_to_be_done(ours):
     green = replace(GREEN, position=ours.say('put("green" shift(back))').moves[0].to)
     ours.done(RED, BLUE, green)
