@@ -22,7 +22,7 @@ from ros_blocks.grounding.learned_steps import LearnedSteps
 from ros_blocks.grounding.material import Material
 from ros_blocks.grounding.objects import check_objects
 from ros_blocks.grounding.piles import blocks_of, structures, xy
-from ros_blocks.grounding.referents import Referents, count_of
+from ros_blocks.grounding.referents import Referents, count_of, is_indefinite
 from ros_blocks.grounding.resolver import Mentions, Resolver
 from ros_blocks.grounding.selector import ObjectSelector
 from ros_blocks.grounding.structures import free_standing
@@ -145,7 +145,10 @@ class Grounder:
         if step.symbol == "home":
             raise unclear('Say "go home" by itself.')
         referents.loosely = step.symbol == "remove" and bool(self._draft.spares)
-        piles = referents.piles(*sets) if sets else structures(self._draft.blocks)
+        if step.symbol == "swap" and not sets[1:] and not is_indefinite(sets[0]):
+            piles = referents.candidates(sets[0])
+        else:
+            piles = referents.piles(*sets) if sets else structures(self._draft.blocks)
         blocks = blocks_of(piles)
         if step.symbol == "pick":
             return self._pick_up(blocks)
@@ -155,6 +158,7 @@ class Grounder:
             self.mentions.new.difference_update(self.mentions.placed)
             self.mentions.gone += blocks
             self._draft.remove(blocks)
+            self.is_a_command |= not self._program.parts[1:]
             return Goal()
         if step.symbol == "unstack":
             # To take one block apart is to take apart the tower that stands on it.

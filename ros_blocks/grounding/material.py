@@ -34,6 +34,9 @@ class Material:
         opening, closing = ([d for o in step.all(k) for d in o.parts] for k in ("first", "last"))
         listed = step.all(SET)[:: -1 if step.has("topdown") else 1]
         self._repeats = Counter([*opening, *listed, *closing])
+        # The blocks at the ends are among "all four", so those are settled first.
+        wholes = [one for one in listed if one.has("all") and one.has(NUMBER)]
+        referents.settle(wholes if opening or closing else ())
         singled_out = [[self._lot(one) for one in some] for some in (opening, closing)]
         named = {b for some in singled_out for lot in some if lot.is_definite for b in lot.blocks}
         lots = [self._lot(one) for one in listed if one not in (*opening, *closing)]
@@ -165,11 +168,12 @@ def _place_in(order: str, block: Block) -> tuple[float, str]:
 
 def _shares(lots: list[Lot], total: int) -> list[int]:
     """Those with no number share what the others leave."""
-    fixed, unnumbered = sum(lot.count or 0 for lot in lots), sum(lot.count is None for lot in lots)
-    if not unnumbered or total < fixed + unnumbered:
+    unnumbered = [lot for lot in lots if lot.count is None]
+    left = total - sum(lot.count or 0 for lot in lots)
+    if not unnumbered or left < sum(lot.description is not _ANY for lot in unnumbered):
         raise _miscounted(total)
-    each, extra = divmod(total - fixed, unnumbered)
-    shares = iter([each + (k < extra) for k in range(unnumbered)])
+    each, extra = divmod(left, len(unnumbered))
+    shares = iter([each + (k < extra) for k in range(len(unnumbered))])
     return [next(shares) if lot.count is None else lot.count for lot in lots]
 
 

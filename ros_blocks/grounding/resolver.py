@@ -101,6 +101,12 @@ class Resolver:
         ]
 
     def _candidates(self, description: Term, among: Sequence[Pile] | None) -> list[Pile]:
+        names = description.all(NAME)
+        if among is None and names[1:] and description.all("grouping"):
+            # "The blue and yellow tower" has a block of each.
+            each = [set(self._named(Term(SET, (name,)), self.blocks)) for name in names]
+            wholes = self._grouped(description.without(NAME), self.blocks, True)
+            return [pile for pile in wholes if all(some.intersection(pile) for some in each)]
         if among is None:
             pool = self._referred_to(description)
             return self._grouped(description, self._named(description, pool), pool is self.blocks)

@@ -83,9 +83,17 @@ class Siting:
                 return _some([one for _, sides in by_anchor for one in self._any_side(list(sides))])
             case "side" if sites[0].kind == "side":
                 return _some(self._on_that_side(sites, place))
+            case "on" if self._is_for_each and job.from_spares:
+                return [site for site in sites if not self._has_them(site)] or sites
             case "sides":
                 return _some([one for site in sites for one in self._each_side(site, place)])
         return sites
+
+    def _has_them(self, site: Site) -> bool:
+        """Builders often do the first one themselves, to show what they want on each."""
+        job, top = self._job, site.anchor[-1]
+        over = {block.label for block in job.draft.at(xy(top), job.size) if block.top > top.top}
+        return over == {block.label for block in job.material.at_hand}
 
     def _in_an_area(self, place: Term) -> list[Site]:
         cells = cells_for(self._job, Site("free", [Spot(0)]), self._count)

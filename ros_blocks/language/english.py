@@ -77,6 +77,7 @@ def _description(term: Term) -> str:
     opening = "each" if term.has("each") else "the" * (term.has("all") or not (is_plural or number))
     adjectives = [part for part in term.parts if part.symbol in _ADJECTIVES - {"it", "them"}]
     after = term.all("trait", "place", "nearest", "farthest")
+    has_a_noun = grouping or not (is_plural and any(n.words[-1][-1] == "s" for n in term.all(NAME)))
     words = [
         opening,
         in_english(number) if number else "",
@@ -84,7 +85,7 @@ def _description(term: Term) -> str:
         if ordinal and ordinal.parts[0].value >= 1
         else "",
         *map(in_english, [*adjectives, *term.all(NAME)]),
-        (grouping.symbol if grouping else "block") + "s" * bool(is_plural),
+        (grouping.symbol if grouping else "block") + "s" * bool(is_plural) if has_a_noun else "",
         *map(in_english, after),
     ]
     return " ".join(filter(None, words))

@@ -1,4 +1,4 @@
-"""What rules can tell the understanding network of each word, so that it learns no name."""
+"""What rules can tell a language network of each word, so that it learns no name."""
 
 from __future__ import annotations
 

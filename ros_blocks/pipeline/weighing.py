@@ -17,6 +17,7 @@ from ros_blocks.world.scene import Scene
 # All chosen on dev data. People seldom ask for what is not there, so such a reading loses weight.
 # So does one that leaves a word out, and so do those that were too unlikely to be tried.
 _IF_REFUSED, _IF_INCOMPLETE, _IF_UNTRIED = 0.3, 0.1, 0.5
+_IF_NO_ORDER = 1.0
 # The parser is surer than it is right, so its share is raised to this power.
 _SHARPNESS = 2.0
 _WORTH_ASKING = 0.12
@@ -35,13 +36,15 @@ class Trial:
 
     @property
     def weight(self) -> float:
-        is_refused = self.is_of_the_table and not self.decision.plan.is_met
-        weight = self.reading.chance * (_IF_REFUSED if is_refused else 1)
-        return weight * (_IF_INCOMPLETE if self.reading.left_out and self.is_of_the_table else 1)
+        if not self.is_of_the_table:
+            return self.reading.chance * _IF_NO_ORDER
+        weight = self.reading.chance * (1 if self.decision.plan.is_met else _IF_REFUSED)
+        return weight * (_IF_INCOMPLETE if self.reading.left_out else 1)
 
 
 def weighed(trials: Sequence[Trial], scene: Scene, least: float, refused: Decision) -> Decision:
     """`least` is the confidence that it takes to act. `refused` is a Decision with no moves."""
+    trials = [_excused(trial, trials, scene) for trial in trials]
     untried = _IF_UNTRIED * max(1 - sum(trial.reading.chance for trial in trials), 0)
     total = untried + sum(trial.weight for trial in trials)
     camps = [[other for other in trials if _agree(trial, other, scene)] for trial in trials]
@@ -64,6 +67,14 @@ def weighed(trials: Sequence[Trial], scene: Scene, least: float, refused: Decisi
     meant = plan.message if 0 < len(plan.moves) < 3 else in_english(best.reading.program)
     asked = _refusing(refused, f'Do you mean: {meant}? Say "yes", or say it another way.')
     return replace(asked, reading=best.reading, reads_back=True)
+
+
+def _excused(trial: Trial, trials: Sequence[Trial], scene: Scene) -> Trial:
+    """A word makes no difference if a reading that accounts for it leaves the same table."""
+    if not trial.reading.left_out or not trial.decision.plan.is_met:
+        return trial
+    is_excused = any(not one.reading.left_out and _agree(trial, one, scene) for one in trials)
+    return replace(trial, reading=replace(trial.reading, left_out="")) if is_excused else trial
 
 
 def _own_confidence(trial: Trial) -> float:
@@ -100,12 +111,12 @@ def _agree(a: Trial, b: Trial, scene: Scene) -> bool:
     return not left
 
 
-def _ends(plan: Plan, scene: Scene) -> list[tuple[object, float, Move]]:
+def _ends(plan: Plan, scene: Scene) -> list[tuple[int | str, float, Move]]:
     """What tells each moved block from the others, its size, and its last move."""
-    ends = []
+    ends: list[tuple[int | str, float, Move]] = []
     for move in {move.block: move for move in plan.moves}.values():
         block = scene.block(move.block)
         name = block.label if block and scene.is_spare(block) else move.block
         is_put_away = scene.supply is not None and bool(scene.supply.holds(move.to))
         ends.append((name, math.inf if is_put_away or not block else block.size, move))
-    return ends  # type: ignore[return-value]
+    return ends

@@ -199,3 +199,35 @@ def test_what_the_words_leave_open_is_a_guess(planner, start, program):
 )
 def test_it_refuses(planner, has_supply, start, program, status):
     assert tried(planner, table(start, has_supply), program)[0].status is status
+
+
+@pytest.mark.parametrize(
+    ("start", "program", "end", "has_supply"),
+    [
+        ("0,0:rb 0,2:r", 'put(["blue" 1] on(["red" each]))', "0,0:rb 0,2:rb", True),
+        ("0,0:rg 0,2:r", 'put(["blue" 1] on(["red" each]))', "0,0:rgb 0,2:rb", True),
+        ("0,0:rb 0,3:gr", "swap([in([tower all 2]) top])", "0,0:rr 0,3:gb", False),
+        (
+            "0,0:rb 0,3:gr 3,0:g",
+            'put(["green" alone] on(["red" "blue" tower]))',
+            "0,0:rbg 0,3:gr",
+            False,
+        ),
+        (
+            "0,0:r 0,2:g 2,0:b",
+            'put([all 3] tower last("red") first("blue") centre)',
+            "0,0:bgr",
+            False,
+        ),
+        (
+            "0,0:r 0,2:g 2,0:b",
+            'keep("green") put([other all] tower first("red") centre)',
+            "0,0:rb 0,2:g",
+            False,
+        ),
+    ],
+)
+def test_sets_count_each_block_once(planner, start, program, end, has_supply):
+    scene = table(start, has_supply)
+    plan, _ = tried(planner, scene, program)
+    assert after(scene, plan) == cells(end), plan.message
