@@ -18,6 +18,7 @@ from ros_blocks.io.requests import GoalText
 from ros_blocks.io.settings import Settings
 from ros_blocks.pipeline.achieving import Decision
 from ros_blocks.pipeline.conversation import Conversation
+from ros_blocks.pipeline.describing import describe_moves
 from ros_blocks.pipeline.planner import Planner
 from ros_blocks.world.failure import Cause
 from ros_blocks.world.plan import Plan, Refusal, Status
@@ -157,6 +158,9 @@ class Follower:
         scene = held.put_back(scene) if held and scene else scene
 
         def carried_out(decision: Decision) -> Decision:
+            nonlocal scene
+            if decision.resumes and scene and self._last_job and not (is_finished or busy):
+                decision, scene = _resumed(self._last_job, decision, scene)
             plan = decision.plan
             if decision.goes_home and not is_ours:
                 raise Refusal(Status.INFEASIBLE, _NO_ARM_NODE)
@@ -175,3 +179,15 @@ class Follower:
 
         talk = self._conversation
         return talk.hear(scene, instruction, now, remember, is_finished, carried_out).plan
+
+
+def _resumed(job: Job, decision: Decision, scene: Scene) -> tuple[Decision, Scene]:
+    """The moves that its Goal still takes, and the Scene with its ids. Raises Refusal."""
+    if job.plan.selected:
+        raise Refusal(Status.NOT_UNDERSTOOD, "Say again what is to be picked up.")
+    job.progress.see(scene, None)
+    allowed, scene = {move.block for move in job.plan.moves}, job.progress.scene
+    builder = job.progress.plan_again(job.goal, job.settings, allowed, None)
+    message = describe_moves(scene, builder.moves) or "Every move has been made already."
+    plan = replace(job.plan, message=message, moves=tuple(builder.moves))
+    return replace(decision, plan=plan, targets=builder.targets, goal=job.goal), scene

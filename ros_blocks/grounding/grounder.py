@@ -23,7 +23,8 @@ from ros_blocks.grounding.material import Material
 from ros_blocks.grounding.objects import check_objects
 from ros_blocks.grounding.piles import blocks_of, structures, xy
 from ros_blocks.grounding.referents import Referents, count_of, is_indefinite
-from ros_blocks.grounding.resolver import Mentions, Resolver
+from ros_blocks.grounding.resolver import Resolver
+from ros_blocks.grounding.scope import Mentions
 from ros_blocks.grounding.selector import ObjectSelector
 from ros_blocks.grounding.structures import free_standing
 from ros_blocks.io.settings import Settings
@@ -142,8 +143,8 @@ class Grounder:
             return self._put(step, referents)
         if step.symbol in ("undo", "restart"):
             return self._undo((count_of(step) or 1) if step.symbol == "undo" else None)
-        if step.symbol == "home":
-            raise unclear('Say "go home" by itself.')
+        if step.symbol in ("home", "resume"):
+            raise unclear('Say "go home" or "continue" by itself.')
         referents.loosely = step.symbol == "remove" and bool(self._draft.spares)
         if step.symbol == "swap" and not sets[1:] and not is_indefinite(sets[0]):
             piles = referents.candidates(sets[0])

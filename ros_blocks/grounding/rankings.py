@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
 from ros_blocks.grounding import piles as choose
 from ros_blocks.grounding.descriptions import is_plural, number_in
 from ros_blocks.grounding.piles import WAYS, Ranks, blocks_of, centre_of
+from ros_blocks.grounding.scope import Scope
 from ros_blocks.language.signatures import NAME
 from ros_blocks.language.terms import Term
 from ros_blocks.world.support import Pile
-
-if TYPE_CHECKING:
-    from ros_blocks.grounding.resolver import Resolver
 
 _SIZES, _HEIGHTS = {"large", "small", "medium"}, {"top", "bottom", "tall", "short"}
 _UPWARDS = {"large", "top", "tall"}
@@ -22,7 +19,7 @@ _UPWARDS = {"large", "top", "tall"}
 class Rankings:
     """For one description."""
 
-    def __init__(self, resolver: Resolver, description: Term) -> None:
+    def __init__(self, resolver: Scope, description: Term) -> None:
         self._resolver, self._description = resolver, description
         self._said = {part.symbol for part in description.parts}
 

@@ -3,43 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 
 from ros_blocks.grounding import piles as choose
 from ros_blocks.grounding.descriptions import is_plural
 from ros_blocks.grounding.piles import blocks_of
 from ros_blocks.grounding.rankings import Rankings
-from ros_blocks.grounding.selector import ObjectSelector
+from ros_blocks.grounding.scope import Scope
 from ros_blocks.grounding.traits import Traits
 from ros_blocks.language.english import in_english
 from ros_blocks.language.signatures import NAME, SET
 from ros_blocks.language.terms import Term
 from ros_blocks.world.plan import Refusal, Status
 from ros_blocks.world.scene import Block
-from ros_blocks.world.support import Pile, SupportGraph
+from ros_blocks.world.support import Pile
 
 BY_ID = "id"
 """A part that no parser writes: the description is of the block whose id is its value."""
-
-
-@dataclass
-class Mentions:
-    """What the steps so far have done."""
-
-    placed: Sequence[int] = ()
-    """By the last step; or removed by it."""
-    anchors: Sequence[int] = ()
-    new: set[int] = field(default_factory=set)
-    """Placed by any step of this order."""
-    gone: list[Block] = field(default_factory=list)
-    """Removed by this order, as they stood."""
-    meant: dict[Term, set[int]] = field(default_factory=dict)
-    """What each description of an anchor was last taken for."""
-
-    @property
-    def follows_a_removal(self) -> bool:
-        return bool(self.placed) and {block.id for block in self.gone}.issuperset(self.placed)
 
 
 def set_of(block: Block) -> Term:
@@ -47,19 +27,7 @@ def set_of(block: Block) -> Term:
 
 
 @dataclass(frozen=True)
-class Resolver:
-    """`blocks` are those in play, and `extent` is the workspace's."""
-
-    selector: ObjectSelector
-    blocks: Sequence[Block]
-    spares: Sequence[Block] = ()
-    extent: tuple[float, float] = (1.0, 1.0)
-    mentions: Mentions = field(default_factory=Mentions)
-
-    @cached_property
-    def supports(self) -> SupportGraph:
-        return SupportGraph(self.blocks)
-
+class Resolver(Scope):
     def by_ids(self, ids: Collection[int]) -> list[Block]:
         known = {block.id: block for block in (*self.spares, *self.mentions.gone, *self.blocks)}
         return [known[one] for one in ids if one in known]

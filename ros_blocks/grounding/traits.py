@@ -5,18 +5,15 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from ros_blocks.grounding import piles as choose
 from ros_blocks.grounding.descriptions import is_plural, means_several, number_in
 from ros_blocks.grounding.piles import along, blocks_of, centre_of, distance, way_of
+from ros_blocks.grounding.scope import Scope
 from ros_blocks.language.signatures import SET
 from ros_blocks.language.terms import Term
 from ros_blocks.world.scene import Block
 from ros_blocks.world.support import Pile
-
-if TYPE_CHECKING:
-    from ros_blocks.grounding.resolver import Resolver
 
 _CORNERS = tuple(itertools.product(("back", "front"), ("left", "right")))
 # In block lengths: a structure that reaches farther than this is no longer all in a corner.
@@ -27,7 +24,7 @@ _A_CORNER = 3.2
 class Traits:
     """For one description, whose number decides how far some traits reach."""
 
-    resolver: Resolver
+    resolver: Scope
     description: Term
 
     def having(self, piles: list[Pile], trait: Term) -> list[Pile]:

@@ -12,6 +12,7 @@ from ros_blocks.world.plan import Refusal, Status
 
 LONGEST_INSTRUCTION = 2000
 STOPPED = "Stopped. Give a new instruction to go on."
+NOTHING_TO_RESUME = "No order has been cut short, so there is nothing to go on with."
 # The encoder reads no more at once.
 _MOST_WORDS = 500
 _EXAMPLE = '"Put the red block on the blue block."'

@@ -24,7 +24,7 @@ _GRAMMAR = {
         again: set?
         undo: number?
         more less: amount|angle?
-        see help restart home otherside yes no stop incomplete vague remark cannot:
+        see help restart resume home otherside yes no stop incomplete vague remark cannot:
     """,
     "set": "set: reference* name* grouping? trait|place* ranking|way* ordinal? quantifier? number?",
     "reference": "it them other new old gone spare:",

@@ -40,6 +40,8 @@ class Decision:
     reads_back: bool = False
     """The Plan asks whether `reading` is what was meant."""
     goes_home: bool = False
+    resumes: bool = False
+    """It asks to go on with an order that was cut short, which only execution knows of."""
 
 
 Build = Callable[[PlanBuilder], tuple[Goal, Context]]

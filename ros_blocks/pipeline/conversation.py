@@ -24,6 +24,7 @@ from ros_blocks.world.stand_ins import everything_in
 
 _MOVES_REMEMBERED, _ORDERS_REMEMBERED = 50, 500
 _CORRECTIONS = "more", "less", "otherside"
+_REPLIES = "yes", "no", "reply", "resume"
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class Conversation:
                 self._waiting = None if remember else waiting
                 declined = Plan(Status.CANCELLED, "Nothing is moved.", instruction)
                 return carry_out(Decision(declined, context))
-            if reply.symbol == "yes" and (asked.offer or asked.reads_back):
+            if reply.symbol in ("yes", "resume") and (asked.offer or asked.reads_back):
                 allowed = (*waiting.context.allowed, *(block.id for block in asked.offer))
                 context = replace(waiting.context, allowed=allowed, confirmed=True)
                 order, parse = waiting.instruction, waiting.parse
@@ -121,9 +122,7 @@ class Conversation:
             return Term("yes" if agrees else "no")
         for reading in parse.readings[:1] if parse else ():
             if reading.chance >= self._planner.settings.min_confidence and not reading.left_out:
-                return (
-                    None if reading.program.parts[1:] else reading.program.one("yes", "no", "reply")
-                )
+                return None if reading.program.parts[1:] else reading.program.one(*_REPLIES)
         return None
 
     def _doubt_in(self, decision: Decision, context: Context, finished: bool) -> str:
@@ -148,7 +147,7 @@ class Conversation:
             piles = structures([block for block in scene.blocks if block.id in plan.about])
             placed = 0 if piles[1:] else after.placed
             self._context = replace(self._context, recent=after.recent, placed=placed)
-        elif plan.ok and not decision.goes_home:
+        elif plan.ok and not (decision.goes_home or decision.resumes):
             moves, history = after.moves[-_MOVES_REMEMBERED:], after.history[-_ORDERS_REMEMBERED:]
             # After "pick up the mug", "it" is no earlier block.
             recent = () if plan.selected and plan.selected.id not in after.recent else after.recent

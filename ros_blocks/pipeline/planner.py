@@ -107,6 +107,9 @@ class Planner:
             if [step.symbol for step in reading.program.parts] == ["home"]:
                 plan = Plan(Status.OK, _HOME, text)
                 return Trial(reading, Decision(plan, context, goes_home=True))
+            if [step.symbol for step in reading.program.parts] == ["resume"]:
+                refused = refusing(context, scene, text, orders.unclear(orders.NOTHING_TO_RESUME))
+                return Trial(reading, replace(refused, resumes=True), is_of_the_table=False)
             if scene is None and not reading.program.has("help"):
                 raise Refusal(Status.NO_SCENE, NO_SCENE)
         except Refusal as refusal:

@@ -55,6 +55,8 @@ def weighed(trials: Sequence[Trial], scene: Scene, least: float, refused: Decisi
     decision, plan = best.decision, best.decision.plan
     share = sum(trial.weight * trial.fit for trial in camp) / total
     confidence = share**_SHARPNESS * max(map(_own_confidence, camp))
+    if decision.resumes and confidence < least:
+        return _refusing(refused, UNCLEAR)
     if not plan.is_met and not (decision.offer and (confidence < least or best.reading.left_out)):
         return decision
     if word := best.reading.left_out:
@@ -89,7 +91,7 @@ def _agree(a: Trial, b: Trial, scene: Scene) -> bool:
     """Whether they leave the same table, where blocks of one name may stand in for each other."""
     ours, theirs = a.decision.plan, b.decision.plan
     if a is b or not (ours.is_met or theirs.is_met):
-        return True
+        return a.decision.resumes == b.decision.resumes
     if (ours.status, ours.about, bool(ours.moves)) != (
         theirs.status,
         theirs.about,

@@ -25,7 +25,7 @@ def test_a_bad_model_file_is_named(tmp_path, cause):
         Planner(Settings(device="cpu", models=str(tmp_path)))
 
 
-def test_shipped_weights_have_cards_and_fit_in_30_megabytes():
+def test_shipped_weights_have_cards_and_fit_in_40_megabytes():
     files = list(SHIPPED.glob("*.safetensors"))
     assert 0 < sum(file.stat().st_size for file in files) < 30e6
     for file in files:

@@ -37,7 +37,7 @@ language.labels:Use language.orders:is_a_pick language.reader:Reader language.st
 language.steps:Measure language.steps:Chances language.steps:Step placement.described:with_places
 placement.described:is_linked placement.plain:Request placement.plain:needs_to_be_plain
 placement.plain:unclear_place placement.plain:check_amounts placement.structures:structure_requests
-selection.casting:cast_of selection.piles:middle_of training.language.grammar:labelled
+selection.casting:cast_of training.language.grammar:labelled
 training.language.lessons:StepLabels training.language.lessons:loss_of
 """.split()
 

@@ -55,6 +55,19 @@ def test_a_block_in_the_gripper_is_never_dropped(robots_planner):
         assert robot.tool().position[:2] == pytest.approx((0.17, 0.3), abs=0.005)
 
 
+def test_a_stopped_order_is_continued_and_a_finished_one_is_not(robots_planner):
+    robot = SimulatedRobot(DEMO_CUBES)
+    red, blue = DEMO_CUBES[:2]
+    with closing(ClosedLoop(robot, robots_planner, CAMERA)) as loop:
+        loop.watches_motion = False
+        loop.on_tick = lambda: robot.position_of(red.id)[2] > 0.06 and loop.follower.stop()
+        assert loop.follow("Put red on blue.").status == "cancelled" and robot.holds(red.id)
+        loop.on_tick = lambda: None
+        assert loop.follow("Continue.").ok
+        assert robot.position_of(red.id) == pytest.approx((*blue.position[:2], 0.06), abs=0.004)
+        assert "nothing to go on with" in loop.follow("Continue.").message
+
+
 def test_a_block_put_behind_a_tower_is_remembered(robots_planner):
     robot = SimulatedRobot(DEMO_CUBES)
     with closing(ClosedLoop(robot, robots_planner, CAMERA)) as loop:
