@@ -27,7 +27,7 @@ def test_a_bad_model_file_is_named(tmp_path, cause):
 
 def test_shipped_weights_have_cards_and_fit_in_40_megabytes():
     files = list(SHIPPED.glob("*.safetensors"))
-    assert 0 < sum(file.stat().st_size for file in files) < 30e6
+    assert 0 < sum(file.stat().st_size for file in files) < 40e6
     for file in files:
         card = file.with_suffix(".md").read_text()
         assert all(f"| {row} |" in card for row in ("Command", "Data", "Seed", "Scores"))
