@@ -21,6 +21,7 @@ from ros_blocks.execution.commands import (
 from ros_blocks.execution.holding import Held
 from ros_blocks.execution.job import Attempt, Job
 from ros_blocks.execution.states import TRANSITIONS, Event, State
+from ros_blocks.motion.robots import robot_of
 from ros_blocks.motion.waypoints import Route, route_of
 from ros_blocks.world.plan import Move, Refusal, Status
 from ros_blocks.world.scene import Block, Scene
@@ -226,7 +227,7 @@ class Executor:
             tries = f" It was tried {job.sent[step]} times." * (job.sent[step] > 1)
             raise Refusal(Status.FAILED, attempt.trouble + tries)
         try:
-            move = job.progress.move_for(step, job.moves[step], job.settings.robot)
+            move = job.progress.move_for(step, job.moves[step], robot_of(job.settings))
         except Refusal as refusal:
             # A hand or the arm may be in the way for a moment, so this stands only at the deadline.
             attempt.trouble = f"Step {step + 1} cannot be made now. {refusal}"

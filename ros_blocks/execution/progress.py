@@ -14,6 +14,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from ros_blocks.io.settings import Settings
+from ros_blocks.motion.robots import robot_of
 from ros_blocks.planning import feasibility
 from ros_blocks.planning.builder import PlanBuilder
 from ros_blocks.planning.feasibility import move_to
@@ -126,7 +127,7 @@ class Progress:
         if step is not None and any(target.turn for target in self.targets[self.confirmed :]):
             raise Refusal(Status.FAILED, "A turn leaves no trace to plan again by.")
         make_way, tolerance = settings.make_way == "always", 1.1 * self._tolerance
-        builder = PlanBuilder(self.scene, settings.robot, make_way, settings.planning_time)
+        builder = PlanBuilder(self.scene, robot_of(settings), make_way, settings.planning_time)
         goal = replace(goal, tolerance=max(goal.tolerance, tolerance + settings.clearance))
         slacks = [(target, _KNOCKED * self._tolerance) for target in self._stacked.values()]
         slacks += [] if step is None else [(self.targets[step], self._tolerance)]

@@ -15,7 +15,7 @@ from ros_blocks.world import values
 from ros_blocks.world.errors import InputError
 
 CONFIG_FORMAT = 1
-_PATHS = ("models", "calibration", "arm_state", "cache")
+_PATHS = ("models", "calibration", "arm_state", "cache", "robot_description", "robot_semantics")
 
 
 class _Loader(yaml.SafeLoader):

@@ -254,6 +254,23 @@ class Settings:
         10.0, "Refuse a Goal that takes longer than this to plan.", (0.01, 600, "s"), live=True
     )
 
+    robot_description: str = declared(
+        "", "The arm's URDF or xacro file. With it, each move gets a joint trajectory."
+    )
+    robot_semantics: str = declared(
+        "", "An SRDF file, for the pairs of links that may touch. Sampling finds any others."
+    )
+    rest_joints: tuple[float, ...] = declared(
+        (),
+        "The described arm's positions at rest, from the base outwards, in radians or metres.",
+        (-100, 100, ""),
+        counts=(0, 5, 6, 7),
+    )
+    gripper_joint: str = declared("", "The description's driven finger joint. Empty: its first.")
+    joint_speed: float = declared(
+        0.25, "The share of the description's velocity limits to use.", (0.01, 1, ""), live=True
+    )
+
     def __post_init__(self) -> None:
         check_fields(self)
 
@@ -271,7 +288,9 @@ class Settings:
 
     @property
     def robot(self) -> Robot:
-        return Robot(**{limit.name: getattr(self, limit.name) for limit in fields(Robot)})
+        """Without its described arm, which `motion.robots` adds."""
+        limits = (one.name for one in fields(Robot) if hasattr(self, one.name))
+        return Robot(**{name: getattr(self, name) for name in limits})
 
     def applied_to(self, scene: Scene) -> Scene:
         """With the supply, if one is set."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import chain, compress
 
 import numpy as np
 
@@ -28,9 +28,13 @@ def with_grasp(move: Move, scene: Scene, robot: Robot) -> Move:
         *(other for other in scene.blocks if other.id != block.id),
         *scene.obstacles,
     ]
-    grasp, release = _grasp(move, block, things, scene, robot)
+    grasps = _grasps(move, block, things, scene, robot)
+    first = next(grasps)
     carry, travel = heights(move, block, things, scene, robot)
-    return replace(move, handling=GraspPlan(grasp, release, carry, travel))
+    ways = (
+        replace(move, handling=GraspPlan(*one, carry, travel)) for one in chain([first], grasps)
+    )
+    return robot.arm.handled(ways, block, things, scene, robot) if robot.arm else next(ways)
 
 
 def check_fits(block: Block, robot: Robot) -> None:
@@ -39,18 +43,20 @@ def check_fits(block: Block, robot: Robot) -> None:
         raise Refusal.because(Cause.TOO_WIDE, block, figures=widths)
 
 
-def _grasp(
-    move: Move, block: Block, things: Sequence[Thing], scene: Scene, robot: Robot
-) -> tuple[float, float]:
-    """The tool's yaw at both ends."""
-    check_fits(block, robot)
+def _yaw_at_rest(table: Pose, robot: Robot) -> float:
+    if robot.arm:
+        return robot.arm.yaw_at_rest(table)
     # With a reach, the output frame is the robot's, and the wrist rests along its x axis.
-    x, y, _ = (
-        Pose(orientation=scene.table.orientation).inverse().apply([1, 0, 0])
-        if robot.reach
-        else (1, 0, 0)
-    )
-    rest = math.atan2(y, x)
+    x, y, _ = Pose(orientation=table.orientation).inverse().apply([1, 0, 0])
+    return math.atan2(y, x) if robot.reach else 0.0
+
+
+def _grasps(
+    move: Move, block: Block, things: Sequence[Thing], scene: Scene, robot: Robot
+) -> Iterator[tuple[float, float]]:
+    """The tool's yaws at both ends that leave room for the gripper. Refuses if there are none."""
+    check_fits(block, robot)
+    rest = _yaw_at_rest(scene.table, robot)
     first = rest + cube_yaw(move.start_yaw - rest)
     # Unless a turn was asked for, a cube may as well arrive a quarter turn further round.
     extras = (0, 1, -1) if move.turn is None else (0,)
@@ -60,12 +66,15 @@ def _grasp(
         for extra in extras
     ]
     pairs.sort(key=lambda p: (round(abs(p[1] - p[0]), 6), max(abs(yaw - rest) for yaw in p)))
-    at_pick: list[Thing | None] = []
+    at_pick, found = list[Thing | None](), False
     for grasp, release in pairs:
         at_pick.append(in_the_way(move.start, grasp, block.size, things, robot))
         at_place = in_the_way(move.to, release, block.size, things, robot)
         if at_pick[-1] is None and at_place is None:
-            return grasp, release
+            found = True
+            yield grasp, release
+    if found:
+        return
     hemmed_in = None not in at_pick
     thing = at_pick[0] if hemmed_in else at_place or at_pick[-1]
     assert thing is not None
@@ -85,17 +94,11 @@ def hit_by_gripper(
     """What the open fingers or the hand would hit, coming straight down."""
     if not robot.gripper_opening:
         return
-    width, thickness, length = robot.finger
-    outer = robot.gripper_opening / 2 + thickness
-    things = near(things, centre, max(2 * outer, width, *robot.hand_size) + robot.clearance)
-    sideways = axes_of(yaw)[1] * (outer + size / 2) / 2
-    # Each part of the gripper: its middle, its extent along the tool's x and y, and its lowest z.
-    parts: list[tuple[np.ndarray, tuple[float, ...], float]] = [
-        (np.array(centre[:2]) + side * sideways, (width, outer - size / 2), centre[2] - size / 3)
-        for side in (1, -1)
-    ]
-    parts.append((np.array(centre[:2]), robot.hand_size or (width, 2 * outer), centre[2] + length))
-    for middle, extent, lowest in parts:
+    parts = robot.parts(size)
+    span = max(2 * abs(m) + e for part in parts for m, e in zip(*part[:2], strict=True))
+    things = near(things, centre, span + robot.clearance)
+    for offset, extent, height in parts if things else ():
+        middle, lowest = centre[:2] + offset @ axes_of(yaw), centre[2] + height
         tall = [t for t in things if t.top > lowest and t.bottom < lowest + HAND_ROOM]
         gaps = Footprints.of(tall).gaps([middle], extent, yaw)[0]
         yield from (

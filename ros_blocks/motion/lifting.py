@@ -9,7 +9,7 @@ from ros_blocks.motion import grasping
 from ros_blocks.world.failure import Cause
 from ros_blocks.world.footprint import Footprints
 from ros_blocks.world.objects import SceneObject
-from ros_blocks.world.plan import GraspPlan, Move, Refusal
+from ros_blocks.world.plan import GraspPlan, Move, Refusal, Status
 from ros_blocks.world.pose import QUARTER_TURN
 from ros_blocks.world.robot import Robot
 from ros_blocks.world.scene import Block, Scene
@@ -25,13 +25,16 @@ def lift_of(block: Block, scene: Scene, robot: Robot, confidence: float) -> Move
     """By the best of a cube's four grasps, as any other move of it is."""
     (x, y, z), yaw = block.position, block.yaw
     move = Move(block.id, block.position, (x, y, z + _LIFT), yaw, confidence, yaw, only_picks=True)
-    how = grasping.with_grasp(move, scene, robot).handling
-    assert how is not None
-    return replace(move, handling=replace(how, carry=z + _LIFT))
+    move = grasping.with_grasp(move, scene, robot)
+    assert move.handling is not None
+    return replace(move, handling=replace(move.handling, carry=z + _LIFT))
 
 
 def pick_of(thing: SceneObject, scene: Scene, robot: Robot, confidence: float) -> Move:
     """From above and across its narrower side. Refuses what the gripper cannot take."""
+    if robot.arm:
+        message = f"An arm with a robot_description picks up only blocks, and no {thing.label}."
+        raise Refusal(Status.INFEASIBLE, message)
     narrow = min(thing.size[:2])
     grasped = Block(thing.id, thing.label, narrow, thing.position)
     grasping.check_fits(grasped, robot)

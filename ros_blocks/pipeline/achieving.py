@@ -12,6 +12,7 @@ from ros_blocks.io.requests import GoalText
 from ros_blocks.io.settings import Settings
 from ros_blocks.language.english import listed
 from ros_blocks.language.parser import Reading
+from ros_blocks.motion.robots import robot_of
 from ros_blocks.pipeline.describing import describe_moves
 from ros_blocks.planning.builder import PlanBuilder
 from ros_blocks.world.errors import InputError
@@ -81,7 +82,7 @@ def decide(
     plan = Plan(Status.OK, "", instruction, (), table.frame_id, table.table)
 
     def attempt(make_way: bool) -> tuple[Decision, PlanBuilder]:
-        builder = PlanBuilder(table, settings.robot, make_way, settings.planning_time)
+        builder = PlanBuilder(table, robot_of(settings), make_way, settings.planning_time)
         try:
             goal, after = build(builder)
         except Refusal as refusal:

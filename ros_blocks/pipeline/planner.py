@@ -21,6 +21,7 @@ from ros_blocks.language.parser import Parse, Parser, Reading
 from ros_blocks.language.signatures import LENGTH, NAME, SET
 from ros_blocks.language.terms import Term
 from ros_blocks.language.words import split_words
+from ros_blocks.motion.robots import robot_of
 from ros_blocks.pipeline.achieving import NO_SCENE, Decision, decide, decide_goal, refusing
 from ros_blocks.pipeline.describing import describe_moves
 from ros_blocks.pipeline.weighing import Trial, weighed
@@ -39,6 +40,8 @@ class Planner:
 
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings = settings or Settings()
+        # A description that cannot be used is refused now, and not at the first order.
+        robot_of(settings)
         kind = PaperPlacer if settings.placement == "paper" else OperationBasis
         self.model: Placer = kind(settings.placement_file, settings)
         self._nameless = OperationBasis("nameless", settings)

@@ -61,8 +61,12 @@ class PlanBuilder:
         self.selected: SceneObject | None = None
         self.made_way: list[Block] = []
         """The blocks that are moved, though no Goal names them."""
-        self._robot, self._make_way, self._seconds = robot, make_way, seconds
+        self._at_first, self._make_way, self._seconds = robot, make_way, seconds
         self._subjects: list[int] = []
+
+    @property
+    def _robot(self) -> Robot:
+        return self._at_first.after(self.moves[-1]) if self.moves else self._at_first
 
     def achieve(
         self, goal: Goal, allowed: Collection[int] = (), misplaced: Collection[int] = ()
@@ -146,7 +150,8 @@ class PlanBuilder:
         for choice in choices(self.scene, goal, limits):
             is_no_better = found and cost(found[0][1]) <= (0, choice.moves)
             tried += _MOST_TRIED // 4 if is_no_better else max(choice.moves % 100, 1)
-            if found and (tried > _MOST_TRIED or not found[0][1]):
+            # An arm's trajectories take too long to be planned for a second site.
+            if found and (tried > _MOST_TRIED or not found[0][1] or limits.robot.arm):
                 break
             if is_no_better:
                 continue
@@ -184,6 +189,7 @@ class PlanBuilder:
             top = (*block.position[:2], block.top)
             blind = bool(scene.camera and are_hidden(top, scene.blocks, scene.camera)[0])
             steps.append(_Step(target, move, blind))
+            robot = robot.after(move)
             scene = scene.with_block(replace(block, position=move.to, yaw=move.yaw))
         return steps
 
@@ -191,7 +197,10 @@ class PlanBuilder:
         after = replace(self._block(move.block), position=move.to, yaw=move.yaw)
         if self.moves and self.moves[-1].block == move.block:
             self.targets.pop()
-            move = with_grasp(_merged(self.moves.pop(), move), self.scene, self._robot)
+            move = _merged(self.moves.pop(), move)
+            move = with_grasp(move, self.scene, self._robot)
+        elif move.trajectory and move.trajectory.start != self._robot.joints:
+            move = with_grasp(move, self.scene, self._robot)
         self.scene = self.scene.with_block(after)
         target = replace(target, block=after, turn=move.turn)
         if not target.is_met_by(replace(after, position=move.start, yaw=move.start_yaw)):

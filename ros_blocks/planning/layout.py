@@ -195,7 +195,9 @@ class Layout:
             staying = (b for b in scene.blocks if b.id not in self.targets)
             move = Move(before.id, before.position, after.position, after.yaw, 1, before.yaw)
             with_grasp(
-                replace(move, turn=target.turn), replace(scene, blocks=tuple(staying)), robot
+                replace(move, turn=target.turn),
+                replace(scene, blocks=tuple(staying)),
+                replace(robot, joints=()),
             )
             # Those that it is measured from, though, will be there.
             there = [b for b in scene.blocks if b.id not in self.lifted or b in target.anchors]

@@ -87,4 +87,8 @@ def reachable(places: np.ndarray, size: float, scene: Scene, robot: Robot) -> np
         for height in (size / 2, highest):
             points = scene.table.apply(np.column_stack([places, np.full(len(places), height)]))
             within &= robot.can_work_at(points, max(size, robot.gripper_opening / 2 + 0.02))
+    if robot.arm:
+        for height in (size / 2, 1.5 * size):
+            points = np.column_stack([places, np.full(len(places), height)])[within]
+            within[within] = robot.arm.can_work_at(scene.table.apply(points))
     return within

@@ -29,6 +29,9 @@ class Cause(str, Enum):
     TOO_FEW = "too_few"
     TOO_MANY = "too_many"
     TOO_SLOW = "too_slow"
+    NO_GRASP = "no_grasp"
+    NO_PATH = "no_path"
+    NO_ROOM_TO_START = "no_room_to_start"
 
 
 _ENGLISH = {
@@ -59,8 +62,13 @@ _ENGLISH = {
     ),
     Cause.KEEP_OUT: "Moving {block} there would enter keep_out zone {0:g}. Name another place.",
     Cause.OUT_OF_REACH: (
-        "Moving {block} there is out of the arm's reach ({0:g} to {1:g} m). Name another block or "
-        "place."
+        "Moving {block} there is out of the arm's reach{reach}. Name another block or place."
+    ),
+    Cause.NO_GRASP: "The open gripper does not fit round {block}. Check gripper_positions.",
+    Cause.NO_PATH: "The arm finds no free way to move {block}. Clear what stands in its way.",
+    Cause.NO_ROOM_TO_START: (
+        "Where the arm starts, {block} touches the table, a keep_out zone or something in the "
+        "Scene. Check rest_joints, and the table's pose."
     ),
     Cause.KEPT: "{block} would have to move, and is to be kept where it is. Leave it out of keep.",
     Cause.TOO_FEW: "There are too few {block}: it takes {0:g}, and {1:g} can be used.",
@@ -85,6 +93,7 @@ class Failure:
             block=self.block if isinstance(self.block, str) else self.block.name,
             others=others or "something that is no block",
             them=others or "that",
+            reach=" ({:g} to {:g} m)".format(*self.figures) if self.figures[1:] else "",
         )
 
     def to_json(self) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from ros_blocks.world.failure import Cause, Failure
 from ros_blocks.world.objects import SceneObject
 from ros_blocks.world.pose import Pose, Vector, cube_yaw, rounded
 from ros_blocks.world.scene import Block, Obstacle
+from ros_blocks.world.trajectory import Trajectory
 
 PLAN_FORMAT = 1
 
@@ -78,6 +79,8 @@ class Move:
     handling: GraspPlan | None = None
     only_picks: bool = False
     """It lifts a block or an object to `to`, and holds it there. `start` is where it is grasped."""
+    trajectory: Trajectory | None = None
+    """For an arm that has a description."""
 
     @property
     def whole_turn(self) -> float:
@@ -94,6 +97,7 @@ class Move:
             "yaw": yaw,
             "confidence": confidence,
             **({"only_picks": True} if self.only_picks else {}),
+            **({"trajectory": self.trajectory.to_json()} if self.trajectory else {}),
         }
 
 

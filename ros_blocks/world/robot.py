@@ -3,15 +3,51 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from ros_blocks.world.plan import Move
+from ros_blocks.world.pose import Pose
+from ros_blocks.world.scene import Block, Obstacle, Scene
+from ros_blocks.world.trajectory import Joints
 
 # In metres. What hangs higher than this over a block, as a resting arm does, is not in the way.
 HAND_ROOM = 0.15
 # A finger that is given no size is taken to be this wide, thick and long.
 _USUAL_FINGER = (0.02, 0.01, 0.05)
+
+
+class Part(NamedTuple):
+    """Of the open gripper, from the centre of the block that it grasps, as seen from above."""
+
+    middle: tuple[float, ...]
+    extent: tuple[float, ...]
+    lowest: float
+
+
+class Arm(Protocol):
+    """What a description adds to a Robot. `motion.arm` makes one."""
+
+    def parts(self, size: float, clearance: float) -> Sequence[Part]: ...
+
+    def yaw_at_rest(self, table: Pose) -> float: ...
+
+    def can_work_at(self, points: np.ndarray) -> np.ndarray:
+        """Roughly, for each of (K, 3) points between the fingers."""
+
+    def handled(
+        self,
+        ways: Iterable[Move],
+        block: Block,
+        things: Sequence[Block | Obstacle],
+        scene: Scene,
+        robot: Robot,
+    ) -> Move:
+        """The first that it can make, with its trajectory from `robot.joints`. Raises Refusal."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +61,23 @@ class Robot:
     reach: tuple[float, ...] = ()
     keep_out: tuple[float, ...] = ()
     tool_offset: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    max_speed: float = 0.1
+    joint_speed: float = 0.25
+    arm: Arm | None = None
+    joints: Joints = ()
+    """Where the arm is. Without them, a move's two ends are checked, and no path is sought."""
+
+    def after(self, move: Move) -> Robot:
+        return replace(self, joints=move.trajectory.end) if move.trajectory else self
+
+    def parts(self, size: float) -> Sequence[Part]:
+        if self.arm:
+            return self.arm.parts(size, self.clearance)
+        width, thickness, length = self.finger
+        outer = self.gripper_opening / 2 + thickness
+        middle, swept = (outer + size / 2) / 2, (width, outer - size / 2)
+        fingers = (Part((0, side * middle), swept, -size / 3) for side in (1, -1))
+        return *fingers, Part((0, 0), self.hand_size or (width, 2 * outer), length)
 
     @property
     def finger(self) -> tuple[float, ...]:
@@ -47,7 +100,9 @@ class Robot:
         """The gap beside a block that lets an open finger in."""
         if not self.gripper_opening:
             return 0.0
-        return (self.gripper_opening - size) / 2 + self.finger[1] + self.clearance
+        low = (part for part in self.parts(size) if part.lowest < (size / 2 if self.arm else 0))
+        outer = max(abs(part.middle[1]) + part.extent[1] / 2 for part in low)
+        return outer - size / 2 + self.clearance
 
     def zone_entered(self, points: ArrayLike, margin: float) -> int | None:
         """The number, from 1, of the first keep-out zone that is within `margin` of a point."""

@@ -1,0 +1,1 @@
+"""Joint trajectories for an arm that is known only by its URDF."""

@@ -1,0 +1,107 @@
+"""Plans for described arms. The Referee replays each with other libraries."""
+
+import math
+from dataclasses import replace
+
+import pytest
+from arms import ARMS, Referee, settings_for, table_for
+from checker import Table
+
+from ros_blocks import Condition, Goal, achieve
+from ros_blocks.world import arrangements
+from ros_blocks.world.places import At, On
+from ros_blocks.world.pose import Pose, cube_yaw
+from ros_blocks.world.scene import Obstacle
+
+RED, BLUE, GREEN = ("red", -0.02, 0.22, 0, 0.3), ("blue", 0.03, -0.24, 0, -0.2), ("green", 0.1, 0.1)
+STACK = Goal((Condition(1, On((2,))),))
+SEGMENTS = "approach", "grasp", "lift", "carry", "lower", "release", "retreat"
+
+
+@pytest.fixture(scope="module")
+def own(tmp_path_factory):
+    return settings_for("own", tmp_path_factory.mktemp("own"))
+
+
+def replayed(settings, scene, goal):
+    plan = achieve(scene, goal, settings)
+    assert plan.ok, plan.message
+    planned = Table(scene).replay(plan.moves).blocks
+    for block in Referee(settings).replay(scene, plan):
+        assert math.dist(block.position, planned[block.id].position) < 1e-3
+        assert abs(cube_yaw(block.yaw - planned[block.id].yaw)) < 0.01
+    return plan
+
+
+@pytest.mark.parametrize("name", ARMS)
+def test_each_arm_stacks_with_a_post_in_the_way(name, tmp_path):
+    size = (0.02, 0.02, 0.1) if name == "so101" else (0.04, 0.04, 0.5)
+    scene = table_for(name, RED, BLUE, GREEN, obstacles=(Obstacle((0, 0, size[2] / 2), size),))
+    (move,) = replayed(settings_for(name, tmp_path), scene, STACK).to_json()["moves"]
+    segments = [(one["name"], one["gripper_closed"]) for one in move["trajectory"]["segments"]]
+    assert segments == [(name, 0 < row < 5) for row, name in enumerate(SEGMENTS)]
+
+
+def test_the_referee_sees_a_post_that_the_plan_did_not(own):
+    scene = table_for("own", RED, BLUE)
+    plan = achieve(scene, STACK, own)
+    with pytest.raises(AssertionError, match=r"approach|carry"):
+        Referee(own).replay(
+            replace(scene, obstacles=(Obstacle((0.05, 0, 0.25), (0.04, 0.04, 0.5)),)), plan
+        )
+
+
+def test_each_move_of_a_structure_starts_where_the_last_ended(own):
+    scene = table_for("own", RED, BLUE, GREEN, ("pink", -0.02, 0.22, 1, 0.3))
+    scene = replace(scene, table=Pose((0.1, 0.42, -0.03), (0, 0, math.sin(0.6), math.cos(0.6))))
+    plan = replayed(replace(own, make_way="always"), scene, arrangements.pyramid(2, [1, 2, 3]))
+    assert len(plan.moves) >= 3
+
+
+def test_a_block_is_parked_only_where_the_arm_reaches(own):
+    scene = table_for("own", ("red", 0.17, 0), ("pink", 0.17, 0, 1), BLUE)
+    scene = replace(scene, workspace=(1.0, 0.7))
+    plan = replayed(replace(own, make_way="always"), scene, Goal((Condition(1, On((3,))),)))
+    assert [move.block for move in plan.moves] == [2, 1]
+
+
+def test_the_tool_keeps_to_max_speed(own):
+    scene, times = table_for("own", RED, BLUE), []
+    for speed in 0.05, 0.2:
+        (move,) = achieve(scene, STACK, replace(own, max_speed=speed)).moves
+        times.append(move.trajectory.segments[3].times[-1])
+        assert times[-1] > math.dist(move.start, move.to) / speed
+    assert times[0] > 2 * times[1]
+
+
+@pytest.mark.parametrize(
+    ("changes", "obstacle", "cause"),
+    [
+        ({}, Obstacle((0.03, -0.24, 0.27), (0.3, 0.3, 0.02)), "no_room_to_place"),
+        ({}, Obstacle((-0.45, 0, 0.4), (0.1, 0.1, 0.1)), "no_room_to_start"),
+        ({"keep_out": (0.2, 0.3, -0.2, -0.1, 0.2, 0.6)}, None, "keep_out"),
+        ({"gripper_positions": (0.019, 0)}, None, "too_wide"),
+    ],
+)
+def test_what_the_whole_arm_cannot_do_is_refused(own, changes, obstacle, cause):
+    scene = table_for("own", RED, BLUE, obstacles=(obstacle,) if obstacle else ())
+    plan = achieve(scene, STACK, own.changed(changes))
+    assert not plan.moves and plan.failure.cause == cause, plan.message
+
+
+def test_a_place_out_of_reach_is_refused(own):
+    scene = replace(table_for("own", RED), workspace=(1.0, 1.0))
+    plan = achieve(scene, Goal((Condition(1, At(position=(0.3, 0, 0.02))),)), own)
+    assert plan.failure.cause == "out_of_reach"
+
+
+def test_a_scene_in_another_frame_is_refused(own):
+    plan = achieve(replace(table_for("own", RED, BLUE), frame_id="camera"), STACK, own)
+    assert not plan.moves and "camera" in plan.message
+
+
+def test_the_gripper_is_measured_without_any_setting_for_it(own):
+    bare = replace(own, gripper_joint="", gripper_positions=(), tool_offset=(0, 0, 0))
+    plan = achieve(scene := table_for("own", RED, BLUE), STACK, bare)
+    red, blue = Referee(own).replay(scene, plan)
+    assert math.dist(red.position, (*blue.position[:2], 0.06)) < 1e-3
