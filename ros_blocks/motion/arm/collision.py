@@ -13,6 +13,7 @@ import numpy as np
 from ros_blocks.motion.arm.gripper import Gripper
 from ros_blocks.motion.arm.kinematics import Kinematics, body_name, quaternion_of, spec_of
 from ros_blocks.motion.arm.pieces import Piece
+from ros_blocks.world.body import Box
 from ros_blocks.world.errors import InputError
 from ros_blocks.world.pose import Pose
 
@@ -24,14 +25,6 @@ _LINK_ROOM, _HAND_ROOM, _BLOCK_ROOM, _OWN_ROOM = 0.004, 0.0005, -0.003, 0.004
 _MOVING, _STANDING, _THING = 1, 2, 4
 _SAMPLES, _ALWAYS = 200, 0.95
 _BOXES = 32
-
-
-@dataclass(frozen=True)
-class Box:
-    pose: Pose
-    size: Sequence[float]
-    thing: object = None
-    """What it stands for."""
 
 
 class Collider:
@@ -177,9 +170,12 @@ class Collider:
         self._resize(slice(self._first_box, self._first_box + len(boxes)), [b.size for b in boxes])
         self._switch(np.arange(self._first_box, self._model.ngeom), _THING, len(boxes))
 
-    def set_fingers(self, position: float) -> None:
-        self._gripper.set(position)
-        self._data.qpos[:] = self._kinematics.qpos
+    def set_fingers(self, *positions: float) -> None:
+        """Gaps hold for each of these."""
+        self._states = []
+        for position in positions:
+            self._gripper.set(position)
+            self._states.append(self._kinematics.qpos.copy())
 
     def carry(self, box: Box | None) -> None:
         """Its pose is in tool_frame."""
@@ -202,11 +198,15 @@ class Collider:
         model.geom_conaffinity[geoms] = model.body_conaffinity[bodies] = _MOVING * is_on
 
     def _contacts(self, joints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        self._data.qpos[self._kinematics.rows] = joints
-        mujoco.mj_kinematics(self._model, self._data)
-        mujoco.mj_collision(self._model, self._data)
-        contact = self._data.contact
-        return contact.geom, contact.dist
+        data, pairs, gaps = self._data, [], []
+        for state in self._states:
+            state[self._kinematics.rows] = joints
+            data.qpos[:] = state
+            mujoco.mj_kinematics(self._model, data)
+            mujoco.mj_collision(self._model, data)
+            pairs.append(data.contact.geom.copy())
+            gaps.append(data.contact.dist.copy())
+        return np.concatenate(pairs), np.concatenate(gaps)
 
     def _gaps(self, joints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         pairs, gaps = self._contacts(joints)

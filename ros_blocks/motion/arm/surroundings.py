@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ros_blocks.motion.arm.collision import Box
+from ros_blocks.world.body import Box
 from ros_blocks.world.failure import Cause
 from ros_blocks.world.plan import Refusal
 from ros_blocks.world.pose import Pose, vector

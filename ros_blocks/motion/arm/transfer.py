@@ -10,13 +10,14 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ros_blocks.motion.arm.collision import Box, Collider
+from ros_blocks.motion.arm.collision import Collider
 from ros_blocks.motion.arm.gripper import Gripper
 from ros_blocks.motion.arm.kinematics import Kinematics
 from ros_blocks.motion.arm.paths import Path, Search
 from ros_blocks.motion.arm.surroundings import box_of, boxes_of, refusal_for
 from ros_blocks.motion.arm.timing import Leg, Timing
 from ros_blocks.motion.waypoints import tool_pose
+from ros_blocks.world.body import Box
 from ros_blocks.world.failure import Cause
 from ros_blocks.world.plan import Move, Refusal
 from ros_blocks.world.pose import Pose, vector
@@ -95,7 +96,8 @@ class Transfer:
         """The fingers are open if the block stands somewhere, and otherwise hold it."""
         collider, held = self._arm.collider, Box(self._in_tool, (self._block.size,) * 3)
         collider.set_boxes([*self._boxes, *([box_of(standing, self._table)] if standing else [])])
-        collider.set_fingers(self._arm.gripper.open if standing else self._hold.position)
+        # A gripper that loses its block may spring open, so a carry leaves room for that too.
+        collider.set_fingers(self._arm.gripper.open, *[self._hold.position] * (standing is None))
         collider.carry(None if standing else held)
 
     def _lines(self, block: Block, yaw: float, near: np.ndarray, cause: Cause) -> Iterator[Path]:
@@ -128,8 +130,11 @@ class Transfer:
             if gaps[-1] < 0:
                 break
         clear = [row for row, gap in enumerate(gaps) if gap >= _CLEAR * (standing is None)]
-        if line and max(clear, default=0) * _STEP < _LEAST_RISE and gaps[-1] < _CLEAR:
-            self._note(collider.nearest(line[len(gaps) - 1])[1], cause)
+        if line and max(clear, default=0) * _STEP < _LEAST_RISE and len(gaps) - 1 not in clear:
+            link, thing = collider.nearest(line[len(gaps) - 1])
+            # Only fingers that meet the block itself say that the gripper is too small for it.
+            is_folded = thing == standing and link not in self._arm.gripper.links
+            self._note(None if is_folded else thing, cause)
         return line[: max(clear, default=-1) + 1]
 
     def _note(self, thing: object, cause: Cause) -> None:
