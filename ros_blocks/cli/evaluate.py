@@ -30,9 +30,15 @@ _SOURCES = {
 
 def run(options: Namespace) -> int:
     settings = settings_of(options)
+    in_simulation = {
+        "arm": _arm,
+        "building": _building,
+        "intrusions": _intrusions,
+        "policy": _policy,
+    }
     if options.cases:
         _instructions(options, settings, options.cases)
-    elif simulated := {"arm": _arm, "building": _building, "policy": _policy}.get(options.part):
+    elif simulated := in_simulation.get(options.part):
         simulated(options)
     else:
         parts = {
@@ -91,6 +97,16 @@ def _building(options: Namespace) -> None:
     done = list(_progress(trials))
     print_rows(building.summary_rows(done), options.json)
     if failures := building.failure_rows(done):
+        print_rows(failures, options.json)
+
+
+def _intrusions(options: Namespace) -> None:
+    from ros_blocks.evaluation import intrusions
+
+    planner = Planner(simulated_robot_settings(options))
+    done = list(_progress(intrusions.trials(planner, options.seed, options.limit)))
+    print_rows(intrusions.summary_rows(done), options.json)
+    if failures := [vars(trial) for trial in done if trial.touched or not trial.built]:
         print_rows(failures, options.json)
 
 

@@ -271,6 +271,7 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
         "perception",
         "arm",
         "building",
+        "intrusions",
         "policy",
     )
     command.add_argument("part", nargs="?", choices=parts, default="placement")

@@ -12,12 +12,15 @@ from pathlib import Path
 
 from ros_blocks.execution.arm_state import recall, remember
 from ros_blocks.execution.commands import ABORTED, DONE, FAILED, STARTED, MoveCommand
-from ros_blocks.execution.streaming import Hardware, Motion, Stuck
+from ros_blocks.execution.mover import Errand, Motion, Mover, Stuck
+from ros_blocks.execution.streaming import Hardware, PoseStream
+from ros_blocks.execution.watch import Watch
 from ros_blocks.io.settings import Settings
-from ros_blocks.motion.waypoints import Route, Waypoint, pose_at, tool_pose
+from ros_blocks.motion.waypoints import Route, Waypoint, at_height, pose_at, yaw_of
 from ros_blocks.world.errors import InputError
-from ros_blocks.world.pose import Pose
+from ros_blocks.world.pose import Pose, Vector, vector
 from ros_blocks.world.robot import along
+from ros_blocks.world.scene import Scene
 
 PERIOD = 0.02
 """Seconds between ticks."""
@@ -26,6 +29,11 @@ _HOLD_TIME = 0.5
 # In metres: a tool this near where a block stands may let go of it, and one this near the way
 # that was stored has not been moved by anyone else.
 _STANDING, _ON_THE_WAY = 0.004, 0.02
+# Seconds for which the arm waits for its way to clear, before it goes back.
+_PATIENCE = 2.0
+# In metres: how far the arm keeps from what is new, and how far noise may put it into the rest.
+_WARY, _NOISE = 0.01, -0.003
+_USUAL_BLOCK = 0.04
 Report = Callable[[str, str, str], None]
 """Takes a command's id, a status and a message."""
 
@@ -41,11 +49,16 @@ class Driver:
     ) -> None:
         """`memory` is a file in which to keep what a restart must not lose."""
         self.settings, self._hardware, self._report = settings, hardware, report
+        self._mover: Mover = PoseStream(hardware, settings)
         self._motion: Motion | None = None
+        self._scene: Scene | None = None
+        self._watch = Watch(None)
+        self._size = max(settings.known_sizes, default=_USUAL_BLOCK)
+        self._in_the_way, self._waiting_since, self._has_turned_back = "", 0.0, False
         self._command: MoveCommand | None = None
         self._ending = DONE, ""
         self._tool: Pose | None = None
-        self._held: Pose | None = None
+        self._halted: Motion | None = None
         self._held_until = self._now = 0.0
         self._closed: bool | None = None
         self._route: Route = ()
@@ -59,10 +72,6 @@ class Driver:
         """Why it must not move now, or nothing."""
         self.held_because = ""
         """Why the last motion was cut short, or nothing."""
-        self._rest = None
-        if settings.rest_position:
-            x, y, z = settings.rest_position
-            self._rest = tool_pose((x, y, z), 0, settings.tool_offset)
 
     @property
     def moving(self) -> bool:
@@ -72,7 +81,7 @@ class Driver:
     def busy(self) -> bool:
         """Whether it has poses to send."""
         return self.moving or (
-            self._held is not None and 0 < self._held_until - self._now <= _HOLD_TIME
+            self._halted is not None and 0 < self._held_until - self._now <= _HOLD_TIME
         )
 
     def take(self, command: MoveCommand) -> None:
@@ -95,6 +104,7 @@ class Driver:
                 if command.waypoints:
                     self._ending = FAILED, "it first put back the block that it held"
             else:
+                self._size = command.block_size or self._size
                 self.go(command.waypoints, then_rest=not command.ends_closed)
         except InputError as error:
             self._report(command.id, ABORTED, str(error))
@@ -109,6 +119,7 @@ class Driver:
 
     def park(self) -> None:
         """Sets down the block that it holds, if any, and goes to rest."""
+        self._has_turned_back = False
         self._start(self._set_down() if self._carrying() else (), then_rest=True)
 
     def go(self, route: Sequence[Waypoint], then_rest: bool = True) -> None:
@@ -119,7 +130,31 @@ class Driver:
             # A disk that fails is found now, and not with the fingers round a block.
             remember(self._memory.with_suffix(".trial"), tuple(route))
             remember(self._memory.with_suffix(".trial"), ())
-        self._start(route, then_rest)
+        motion, self._has_turned_back = self._start(route, then_rest), False
+        self._watch = Watch(self._scene)
+        grasp = next((self._centre(point) for point in route if point.name == "grasp"), None)
+        self._watch.distrust(lambda things: motion.hits(things, _NOISE), grasp)
+
+    def see(self, scene: Scene) -> None:
+        """Halts if the rest of the motion is no longer clear, and goes on once it is again."""
+        self._scene, motion, was = scene, self._motion, self._in_the_way
+        self._in_the_way = self._danger(motion, scene) if motion else ""
+        if motion and self._in_the_way and not was:
+            motion.halt(self._tool)
+            self._waiting_since = self._now
+
+    def _danger(self, motion: Motion, scene: Scene) -> str:
+        if motion.hits(self._watch.news(scene), _WARY):
+            return "something has come in its way"
+        for point in motion.ahead:
+            if point.name in ("grasp", "lower") and self._watch.has_moved(
+                scene, self._centre(point), self._size
+            ):
+                return f"a block at the {'pick' if point.name == 'grasp' else 'place'} has moved"
+        return ""
+
+    def _centre(self, waypoint: Waypoint) -> Vector:
+        return vector(waypoint.pose.apply(self.settings.tool_offset))
 
     def hold(self, why: str, reports: bool = True) -> None:
         """Stops where it is, and keeps the gripper as it is. A stop that the planner has heard too
@@ -127,10 +162,8 @@ class Driver:
         self._command = self._command if reports else None
         motion, self._motion = self._motion, None
         if motion:
-            # A Cartesian controller would otherwise go on to the last pose that it was sent.
-            self._held = motion.stopping_pose(self._tool or motion.setpoint)
-            self._held_until = self._now + _HOLD_TIME
-            self._hardware.aim(self._held)
+            motion.halt(self._tool)
+            self._halted, self._held_until = motion, self._now + _HOLD_TIME
             self.held_because = why
         self._finish(ABORTED, why)
 
@@ -140,11 +173,16 @@ class Driver:
         self.trouble = trouble if tool else self._lost
         if self._motion and self.trouble:
             self.hold(self.trouble)
+        elif self._motion and self._in_the_way:
+            self._motion.keep_still()
+            if now - self._waiting_since > _PATIENCE:
+                self._turn_back(self._in_the_way)
         elif self._motion and tool:
             try:
                 self._motion.tick(now, tool)
             except Stuck as error:
-                self._back_off(error)
+                # What is at the place, such as the block if it fell, is no reason to give up.
+                (self._turn_back if error.waypoint == "lower" else self.hold)(str(error))
                 return
             except InputError as error:
                 self.hold(str(error))
@@ -157,8 +195,8 @@ class Driver:
             if self._motion.done:
                 self._motion = None
                 self._finish(*self._ending)
-        elif self._held and self.busy:
-            self._hardware.aim(self._held)
+        elif self._halted and self.busy:
+            self._halted.keep_still()
 
     @property
     def _remedy(self) -> str:
@@ -191,7 +229,7 @@ class Driver:
         above, pick = (pose_at(carried, name) for name in ("approach", "grasp"))
         for end in (point.pose for point in carried if point.name in ("grasp", "release")):
             if math.dist(end.position, tool.position) < _STANDING:
-                clear = _at_height(tool, above.position[2])
+                clear = at_height(tool, above.position[2])
                 return Waypoint("release", tool, False), Waypoint("retreat", clear, False)
         return (
             Waypoint("carry", above, True),
@@ -199,72 +237,55 @@ class Driver:
             Waypoint("retreat", above, False),
         )
 
-    def _start(self, route: Sequence[Waypoint], then_rest: bool) -> None:
+    def _start(self, route: Sequence[Waypoint], then_rest: bool) -> Motion:
         tool = self._tool
         if tool is None or self.trouble:
             raise InputError(self.trouble)
-        rest = self._rest = self._rest or tool
-        highest = max((point.pose.position[2] for point in self._route), default=0)
-        first = route[0].pose if route else _at_height(rest, max(highest, rest.position[2]))
-        carried, height = self._carrying(), max(tool.position[2], first.position[2])
-        whole = [
-            Waypoint("rise", _at_height(tool, height), bool(carried)),
-            Waypoint("cross", _at_height(first, height), bool(carried)),
-            *route,
-        ]
-        if then_rest:
-            height = max(whole[-1].pose.position[2], rest.position[2])
-            whole += [
-                replace(whole[-1], name="rise", pose=_at_height(whole[-1].pose, height)),
-                replace(whole[-1], name="cross", pose=_at_height(rest, height)),
-                replace(whole[-1], name="rest", pose=rest),
-            ]
-        self._check([tool, *(point.pose for point in whole)])
+        carried = self._carrying()
+        closed = True if carried else self._closed
+        errand = Errand(
+            tuple(route), then_rest, closed, bool(carried), self._size, self._scene, self.settings
+        )
+        motion = self._mover.motion(tool, errand, self._grip)
         if carried:
-            self._carried = (*carried, Waypoint("rise", tool, True), *whole[: 2 + len(route)])
+            self._carried = (*carried, Waypoint("rise", tool, True), *_until_let_go(motion.ahead))
             # The file that is there already keeps the block safe, if less handily.
             with suppress(InputError):
                 self._store(self._carried)
+        elif not route:
+            self._watch = Watch(self._scene)
         self.held_because, self._route = "", tuple(route) or self._route
-        closed = True if carried else self._closed
-        self._motion = Motion(tool, whole, closed, self._hardware.aim, self._grip, self.settings)
+        self._motion, self._halted, self._in_the_way = motion, None, ""
+        return motion
 
     def _grip(self, waypoint: Waypoint, onward: Sequence[Waypoint]) -> None:
         if waypoint.gripper_closed:
-            above = _at_height(waypoint.pose, self._route[0].pose.position[2])
+            above = at_height(waypoint.pose, self._route[0].pose.position[2])
             pick = Waypoint("approach", above, False), replace(waypoint, name="grasp")
-            holding = sum(1 for _ in takewhile(lambda one: one.gripper_closed, onward))
-            self._store((*pick, *onward[: holding + 2]))
+            self._store((*pick, *_until_let_go(onward)))
+        elif self._carried:
+            self._watch.let_go(self._centre(waypoint), yaw_of(waypoint.pose), self._size)
         self._closed = waypoint.gripper_closed
         self._hardware.grip(waypoint.gripper_closed)
 
-    def _back_off(self, stuck: Stuck) -> None:
-        """Something at the place, such as the block itself if it fell, is no reason to give up."""
-        if stuck.waypoint == "lower" and self._command:
+    def _turn_back(self, why: str) -> None:
+        """Once only. The move is then planned again, on what the camera sees."""
+        assert self._motion
+        is_made = not any(point.name in ("grasp", "lower") for point in self._motion.ahead)
+        if not self._has_turned_back:
             with suppress(InputError):
                 self.park()
-                self._ending = FAILED, f"{stuck}, so it went back"
+                self._has_turned_back = True
+                self._ending = self._ending if is_made else (FAILED, f"{why}, so it went back")
                 return
-        self.hold(str(stuck))
+        self.hold(why)
 
     def _finish(self, status: str, message: str) -> None:
         command, self._command = self._command, None
         if command:
             self._report(command.id, status, message)
 
-    def _check(self, poses: Sequence[Pose]) -> None:
-        """The planner has checked the move, but not the way to it, and anyone may publish one."""
-        robot = self.settings.robot
-        if not all(pose.is_valid for pose in poses):
-            raise InputError("a waypoint is no valid pose")
-        # Wherever the arm is now, it may leave.
-        path = along(*(pose.position for pose in poses[1:]))
-        fingers = along(*(pose.apply(robot.tool_offset) for pose in poses[1:]))
-        if not robot.reaches(path):
-            raise InputError("the way from or to the rest pose leaves reach; set rest_position")
-        if zone := robot.zone_entered(fingers, robot.gripper_opening / 2):
-            raise InputError(f"the way crosses keep_out zone {zone}; set a higher rest_position")
 
-
-def _at_height(pose: Pose, height: float) -> Pose:
-    return replace(pose, position=(*pose.position[:2], height))
+def _until_let_go(route: Sequence[Waypoint]) -> Sequence[Waypoint]:
+    """With the release, and the way up from it."""
+    return route[: sum(1 for _ in takewhile(lambda one: one.gripper_closed, route)) + 2]

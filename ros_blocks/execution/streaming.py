@@ -5,14 +5,21 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from itertools import compress, product
 from typing import Protocol
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from ros_blocks.execution.mover import Errand, Grip, Stuck
+from ros_blocks.execution.watch import Thing, highest_near
 from ros_blocks.io.settings import Settings
-from ros_blocks.motion.waypoints import Waypoint
+from ros_blocks.motion.waypoints import Route, Waypoint, at_height, tool_pose, yaw_of
+from ros_blocks.world.errors import InputError
+from ros_blocks.world.footprint import Footprints, axes_of
 from ros_blocks.world.pose import Pose, vector
+from ros_blocks.world.robot import HAND_ROOM, Part, Robot, along
 
 # Seconds from rest to full speed.
 _RAMP = 0.25
@@ -26,6 +33,8 @@ _RADIUS = 0.05
 _TOUCH, _TOUCH_TIME = 0.004, 0.3
 # Seconds from where TF last had the tool to where the arm can stand.
 _MOMENT = 0.04
+# In metres, above and beside what the way to or from rest passes.
+_HEADROOM = 0.03
 _PRECISE = ("grasp", "lower", "release", "hover")
 
 
@@ -36,12 +45,62 @@ class Hardware(Protocol):
     def grip(self, closed: bool) -> None: ...
 
 
-class Stuck(Exception):
-    """The arm does not follow."""
+class PoseStream:
+    """The Mover for a Cartesian controller. It rises, crosses over, and follows the route."""
 
-    def __init__(self, waypoint: str, lag: float) -> None:
-        super().__init__(f'the arm stays {1000 * lag:.0f} mm short of "{waypoint}"')
-        self.waypoint = waypoint
+    def __init__(self, hardware: Hardware, settings: Settings) -> None:
+        self._aim, self._highest = hardware.aim, 0.0
+        self._rest = None
+        if settings.rest_position:
+            x, y, z = settings.rest_position
+            self._rest = tool_pose((x, y, z), 0, settings.tool_offset)
+
+    def motion(self, tool: Pose, errand: Errand, grip: Grip) -> Motion:
+        route, rest = errand.route, self._rest or tool
+        first = route[0].pose if route else at_height(rest, max(self._highest, rest.position[2]))
+        height = _height_between(tool, first, errand)
+        whole = [
+            Waypoint("rise", at_height(tool, height), errand.carries),
+            Waypoint("cross", at_height(first, height), errand.carries),
+            *route,
+        ]
+        if errand.then_rest:
+            last = whole[-1]
+            height = _height_between(last.pose, rest, errand)
+            whole += [
+                replace(last, name="rise", pose=at_height(last.pose, height)),
+                replace(last, name="cross", pose=at_height(rest, height)),
+                replace(last, name="rest", pose=rest),
+            ]
+        _check([tool, *(point.pose for point in whole)], errand.settings.robot)
+        self._rest = rest
+        self._highest = max((point.pose.position[2] for point in route), default=self._highest)
+        return Motion(tool, whole, errand.closed, self._aim, grip, errand.settings, errand.size)
+
+
+def _height_between(start: Pose, end: Pose, errand: Errand) -> float:
+    """No lower than either end, and with a block in the fingers clear of all on the way."""
+    height, robot = max(start.position[2], end.position[2]), errand.settings.robot
+    if not errand.scene or math.dist(start.position[:2], end.position[:2]) < errand.size:
+        return height
+    scene = errand.scene.in_table(Pose())
+    things: list[Thing] = [*scene.blocks, *(o for o in scene.obstacles if o.bottom < height)]
+    reach = max(robot.gripper_opening, *robot.hand_size, errand.size) / 2 + _HEADROOM
+    top = highest_near(things, along(start.position, end.position), reach)
+    return max(height, top + _HEADROOM + errand.size / 2 + robot.tool_offset[2])
+
+
+def _check(poses: Sequence[Pose], robot: Robot) -> None:
+    """The planner has checked the move, but not the way to it, and anyone may publish one."""
+    if not all(pose.is_valid for pose in poses):
+        raise InputError("a waypoint is no valid pose")
+    # Wherever the arm is now, it may leave.
+    path = along(*(pose.position for pose in poses[1:]))
+    fingers = along(*(pose.apply(robot.tool_offset) for pose in poses[1:]))
+    if not robot.reaches(path):
+        raise InputError("the way from or to the rest pose leaves reach; set rest_position")
+    if zone := robot.zone_entered(fingers, robot.gripper_opening / 2):
+        raise InputError(f"the way crosses keep_out zone {zone}; set a higher rest_position")
 
 
 class Motion:
@@ -53,11 +112,12 @@ class Motion:
         waypoints: Iterable[Waypoint],
         closed: bool | None,
         aim: Callable[[Pose], None],
-        grip: Callable[[Waypoint, Sequence[Waypoint]], None],
+        grip: Grip,
         settings: Settings,
+        size: float = 0.0,
     ) -> None:
         self.setpoint, self.closed = start, closed
-        self._waypoints = deque(waypoints)
+        self._waypoints, self._size = deque(waypoints), size
         self._aim, self._grip, self._settings = aim, grip, settings
         self._from, self._covered, self._speed = start, 0.0, 0.0
         self._now: float | None = None
@@ -71,6 +131,41 @@ class Motion:
     def is_open(self) -> bool:
         """The fingers were told to open, and have had the time to."""
         return self.closed is False and self._gripping <= 0
+
+    @property
+    def ahead(self) -> Route:
+        return tuple(self._waypoints)
+
+    def halt(self, tool: Pose | None) -> None:
+        # A Cartesian controller would otherwise go on to the last pose that it was sent.
+        self.setpoint = self._from = self.stopping_pose(tool or self.setpoint)
+        self._covered, self._speed, self._waited, self._now = 0.0, 0.0, 0.0, None
+        self.keep_still()
+
+    def keep_still(self) -> None:
+        self._aim(self.setpoint)
+
+    def hits(self, things: Sequence[Thing], margin: float) -> list[Thing]:
+        if not things or not self._waypoints:
+            return []
+        robot, size, start, closed = self._settings.robot, self._size, self.setpoint, self.closed
+        prints, is_hit = Footprints.of(things), np.zeros(len(things), bool)
+        tops, bottoms = np.array([(thing.top, thing.bottom) for thing in things]).T
+        for waypoint in self._waypoints:
+            ends = [pose @ Pose(robot.tool_offset) for pose in (start, waypoint.pose)]
+            centres = along(*(end.position for end in ends))
+            carried = [Part((0, 0), (size, size), -size / 2)] * bool(closed)
+            for yaw, part in product(
+                {round(yaw_of(end), 2) for end in ends}, [*robot.parts(size), *carried]
+            ):
+                gaps = prints.gaps(centres[:, :2] + part.middle @ axes_of(yaw), part.extent, yaw)
+                # What a block is set down on is just as high as its underside.
+                lowest = centres[:, 2:] + part.lowest + _TOUCH
+                is_hit |= ((gaps < margin) & (tops > lowest) & (bottoms < lowest + HAND_ROOM)).any(
+                    0
+                )
+            start, closed = waypoint.pose, waypoint.gripper_closed
+        return list(compress(things, is_hit))
 
     def tick(self, now: float, tool: Pose) -> None:
         """`tool` is where the arm is."""

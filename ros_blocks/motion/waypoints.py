@@ -42,6 +42,15 @@ def tool_pose(point: Vector, yaw: float, tool_offset: Vector) -> Pose:
     return downwards @ Pose((-x, -y, -z))
 
 
+def yaw_of(tool: Pose) -> float:
+    x, y, _ = tool.apply((1, 0, 0)) - tool.position
+    return math.atan2(y, x)
+
+
+def at_height(pose: Pose, height: float) -> Pose:
+    return Pose((*pose.position[:2], height), pose.orientation)
+
+
 def routes_of(plan: Plan, tool_offset: Vector) -> list[Route]:
     return [route_of(move, plan.table, tool_offset) for move in plan.moves]
 

@@ -35,11 +35,12 @@ class ArmNode(ManagedNode):
         memory = state_file(self.settings, self.context.get_domain_id(), self.get_namespace())
         self._driver = Driver(self.settings, self._hardware, self._report, memory)
         self._scene_at = -math.inf
+        self._scene: msg.Scene | None = None
         self._started_at = self.now()
         self.create_subscription(msg.Move, "move", self._on_move, EVERY_ONE)
         # Heard here too, so that a busy or dead planner cannot delay a stop.
         self.create_subscription(String, "instruction", self._on_instruction, EVERY_ONE)
-        self.create_subscription(msg.Scene, "scene", self._on_scene, 1, raw=True)
+        self.create_subscription(msg.Scene, "scene", self._on_scene, 1)
         self.create_service(Trigger, "park", self._on_park)
         self.every(PERIOD, self._tick)
         self.every(1.0, self._diagnose)
@@ -75,8 +76,10 @@ class ArmNode(ManagedNode):
         if is_a_bare_stop(text.data):
             self._driver.hold("it was told to stop", reports=False)
 
-    def _on_scene(self, _scene: bytes) -> None:
-        self._scene_at = self.now()
+    def _on_scene(self, scene: msg.Scene) -> None:
+        self._scene_at, self._scene = self.now(), scene
+        if self._driver.moving:
+            self._look()
 
     def _on_park(self, _request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         try:
@@ -97,6 +100,13 @@ class ArmNode(ManagedNode):
     def _look(self) -> None:
         self._started_at = min(self._started_at, self.now())
         self._driver.tick(self.now(), self._tool.pose(), self._trouble())
+        # A Scene is read only when it matters, since that takes a millisecond.
+        scene, self._scene = self._scene, None
+        try:
+            if scene:
+                self._driver.see(messages.scene_of(scene))
+        except InputError as error:
+            self._driver.hold(f"a Scene cannot be read ({error})")
 
     def _trouble(self) -> str:
         if not self.active:

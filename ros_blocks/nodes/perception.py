@@ -19,6 +19,7 @@ from ros_blocks.execution.commands import DONE
 from ros_blocks.execution.mount import read_mount
 from ros_blocks.io.settings import Settings
 from ros_blocks.io.shots import Shot
+from ros_blocks.motion.body import body_of
 from ros_blocks.nodes import messages, transforms
 from ros_blocks.nodes.base import (
     ERROR,
@@ -38,6 +39,7 @@ from ros_blocks.perception.objects import with_objects
 from ros_blocks.perception.pipeline import Perception
 from ros_blocks.sim.warm_up import warm_up
 from ros_blocks.viz.overlay import overlay
+from ros_blocks.world.body import Box
 from ros_blocks.world.errors import InputError
 from ros_blocks.world.pose import Pose
 from ros_blocks.world.scene import Scene
@@ -167,7 +169,7 @@ class PerceptionNode(ManagedNode):
     def _perceive(self, shot: Shot, pose: Pose | None) -> None:
         started = time.monotonic()
         cloud = shot.decode()
-        scene = self._perception.perceive(cloud, pose)
+        scene = self._perception.perceive(cloud, pose, self._body_at(cloud.stamp))
         if not self.active:
             return
         if self._found.objects:
@@ -200,6 +202,17 @@ class PerceptionNode(ManagedNode):
         if scene.estimated_sizes != (self._scene.estimated_sizes if self._scene else ()):
             self.get_logger().info(scene.estimate_note())
         self._scene = scene
+
+    def _body_at(self, stamp: float) -> list[Box]:
+        """Only our own arm is left out. Under another's, a block must be seen not to be free."""
+        settings = self.settings
+        # TF may run later than the camera, and its newest pose is then the nearest.
+        for when in (stamp, 0) if settings.execute else ():
+            with suppress(MissingTransform):
+                if self._lookup:
+                    tool = self._lookup(settings.target_frame, settings.tool_frame, when)
+                    return body_of(settings, tool)
+        return []
 
     def _set_problem(self, problem: str) -> None:
         if problem != self._problem:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,6 +26,7 @@ from ros_blocks.perception.table.zones import watched_bounds, with_supply
 from ros_blocks.perception.tracking.change_detector import ChangeDetector
 from ros_blocks.perception.tracking.stillness import Stillness
 from ros_blocks.perception.tracking.tracker import Sighting, Track, Tracker
+from ros_blocks.world.body import Box, are_inside
 from ros_blocks.world.cloud import Cloud
 from ros_blocks.world.errors import PerceptionError
 from ros_blocks.world.pose import Pose, vector
@@ -64,12 +66,13 @@ class Perception:
 
             self._objects = ObjectWatch(Detector(self.settings))
 
-    def perceive(self, cloud: Cloud, pose: Pose | None = None) -> Scene:
+    def perceive(self, cloud: Cloud, pose: Pose | None = None, body: Sequence[Box] = ()) -> Scene:
         """`pose` is the cloud's frame in `target_frame`, if that is set and is another frame.
+        What is within the boxes of `body` is the robot's own, and so is no cube and no obstacle.
 
         Raises PerceptionError if the cloud gives no Scene. The next cloud may do so again.
         """
-        scene = with_supply(self._cubes_in(cloud, pose), self.settings)
+        scene = with_supply(self._cubes_in(cloud, pose, body), self.settings)
         if self._objects is None:
             return scene
         if self._objects.is_due(scene):
@@ -83,7 +86,7 @@ class Perception:
         """
         self._expected.append((pick, target))
 
-    def _cubes_in(self, cloud: Cloud, pose: Pose | None) -> Scene:
+    def _cubes_in(self, cloud: Cloud, pose: Pose | None, body: Sequence[Box]) -> Scene:
         frame_id = self._output_frame(cloud, pose)
         pose = pose or Pose()
         now = self._stillness.tick(cloud.stamp)
@@ -106,6 +109,10 @@ class Perception:
             self._sizes = estimate_sizes(image, self._sizes)
         step = tops.step_for(image, min(self._sizes, default=_USUAL_SIZE))
         points = tops.raised_points(image, step)
+        if body:
+            raised = np.nonzero(points[..., 3] > image.tolerance)
+            own = are_inside(points[raised][:, :3], body, estimate.table.pose)
+            points[raised[0][own], raised[1][own]] = np.nan
         cubes = self._within_workspace(find_cubes(image, points, self._sizes), estimate)
         table = table_colour(image)
         while self._expected:

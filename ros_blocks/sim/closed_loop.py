@@ -14,6 +14,7 @@ from ros_blocks.execution.driver import PERIOD, Driver
 from ros_blocks.execution.executor import Sequencer
 from ros_blocks.execution.follower import Follower
 from ros_blocks.io.settings import Settings
+from ros_blocks.motion.body import body_of
 from ros_blocks.motion.waypoints import Waypoint, pose_at
 from ros_blocks.perception.pipeline import Perception
 from ros_blocks.pipeline.planner import Planner
@@ -73,7 +74,12 @@ class SimulatedRig:
             if ticks >= _CAMERA_EVERY and (self.watches_motion or not self.driver.moving):
                 break
         self._cloud = self._renderer.capture(self.robot.data.qpos, self.robot.time)
-        return self._perception.perceive(self._cloud, self._mount)
+        if not self._mount:
+            return self._perception.perceive(self._cloud)
+        body = body_of(self._settings, self.robot.tool())
+        scene = self._perception.perceive(self._cloud, self._mount, body)
+        self.driver.see(scene)
+        return scene
 
     def last_cloud(self) -> tuple[Cloud, Pose]:
         return self._cloud, self._mount or Pose()

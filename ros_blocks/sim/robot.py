@@ -17,7 +17,7 @@ from ros_blocks.sim.tables import CAMERA
 from ros_blocks.world.colours import colour_of
 from ros_blocks.world.errors import InputError
 from ros_blocks.world.pose import Pose, Vector, cube_yaw, vector
-from ros_blocks.world.scene import Block
+from ros_blocks.world.scene import Block, Obstacle
 
 # Off-screen rendering needs no display this way. MuJoCo reads it when it is imported.
 if sys.platform == "linux":
@@ -35,6 +35,7 @@ _JOINTS = 6
 _OPEN = 0.064
 _BETWEEN_FINGERS = (0.0, 0.0, 0.1)
 _START = tool_pose((0.17, 0.3, 0.24), 0, _BETWEEN_FINGERS)
+_OUT_OF_SIGHT, _SKIN = (0.0, 0.0, -5.0), (0.8, 0.6, 0.5, 1.0)
 # Elbow up and tool down, from which the solver finds the start.
 _SEED = (1.0, 0.0, 1.7, 0.0, 1.4, -2.1)
 # In radians a second.
@@ -122,6 +123,25 @@ class SimulatedRobot:
         joint = self.data.joint(f"cube{cube.id}")
         joint.qpos, joint.qvel = (*cube.position, *_turned(cube.yaw)), 0
 
+    def intrude(self, thing: Obstacle | None) -> None:
+        """Sets a box that nothing can push, as a hand or a bottle, or takes it away. For trials."""
+        # It is set in the model, which the renderer shares.
+        body, geom = self.model.body("intruder"), self.model.geom("intruder")
+        body.pos = thing.position if thing else _OUT_OF_SIGHT
+        if thing:
+            geom.size, body.quat = np.divide(thing.size, 2), _turned(thing.yaw)
+
+    def touches_intruder(self) -> bool:
+        """With the arm, or with the cube that it holds."""
+        model, pairs = self.model, self.data.contact.geom
+        others = model.geom_bodyid[pairs[(pairs == model.geom("intruder").id).any(1)].min(1)]
+        resting = [
+            body
+            for body, cube in zip(self._bodies, self._cubes, strict=True)
+            if not self.holds(cube.id)
+        ]
+        return bool(np.setdiff1d(others, resting).size)
+
     def _solve(self) -> None:
         """Damped least squares, on a copy of the arm that is where it was told to be."""
         model, data, (position, quaternion) = self.model, self._solver, self._target
@@ -158,4 +178,7 @@ def _model_of(cubes: Sequence[Block], camera: Pose) -> mujoco.MjModel:
             rgba=[*np.divide(colour_of(cube.label), 255), 1],
             density=600,
         )
+    intruder = spec.worldbody.add_body(name="intruder", pos=_OUT_OF_SIGHT)
+    # Its bounds are worked out once, so it starts as large as it may ever be.
+    intruder.add_geom(name="intruder", type=mujoco.mjtGeom.mjGEOM_BOX, size=[0.2] * 3, rgba=_SKIN)
     return spec.compile()

@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from ros_blocks import Planner, load_settings
-from ros_blocks.evaluation import building
+from ros_blocks.evaluation import building, intrusions
 from ros_blocks.evaluation.arm import calibration_error, run_trial
 from ros_blocks.execution.mount import Mount, read_mount, write_mount
 from ros_blocks.sim.closed_loop import ClosedLoop
@@ -21,6 +21,12 @@ def robots_planner():
 def test_a_trial_ends_as_it_was_asked_to(robots_planner, kind):
     trial = run_trial(robots_planner, "test", 0, kind, random.Random(1))
     assert (trial.cause, trial.claimed) == ("", True)
+
+
+@pytest.mark.parametrize("kind", intrusions.KINDS)
+def test_what_comes_in_the_way_is_not_touched(robots_planner, kind):
+    trial = intrusions.run_trial(robots_planner, kind, random.Random(1))
+    assert (trial.touched, trial.built, trial.claimed) == (False, True, True), trial.message
 
 
 def test_calibration_recovers_the_camera_and_is_stored(tmp_path):

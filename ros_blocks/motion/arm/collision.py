@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import combinations
 
 import mujoco
@@ -15,7 +14,6 @@ from ros_blocks.motion.arm.kinematics import Kinematics, body_name, quaternion_o
 from ros_blocks.motion.arm.pieces import Piece
 from ros_blocks.world.body import Box
 from ros_blocks.world.errors import InputError
-from ros_blocks.world.pose import Pose
 
 HORIZON = 0.03
 """In metres. A wider gap counts as this."""
@@ -118,7 +116,7 @@ class Collider:
         return rooms
 
     def _allow_what_always_touches(self, rest: np.ndarray) -> None:
-        """A hull is larger than its link, so links near a joint may seem to touch when they do not."""
+        """A hull is larger than its link, so near links may seem to touch when they do not."""
         samples = [self._own_gaps(joints) for joints in self._kinematics.samples[:_SAMPLES]]
         at_rest = self._own_gaps(rest)
         for pair in list(self._needed):
@@ -217,7 +215,7 @@ class Collider:
         )
 
     def gap(self, joints: np.ndarray) -> float:
-        """Beyond the room that each part must keep, in metres. It is negative where that is lost."""
+        """In metres, beyond the room that each part must keep. Negative where that is lost."""
         return float(self._gaps(joints)[1].min(initial=HORIZON))
 
     def nearest(self, joints: np.ndarray) -> tuple[str, object]:

@@ -150,7 +150,7 @@ class Gripper:
             ]
 
     def _faces(self, position: float, top: float) -> tuple[float, float]:
-        """The y of the fingers' inner faces, from `top` past the closed fingertips to their ends."""
+        """The y of the fingers' inner faces, below `top`, which counts from the closed tips."""
         tip = self._points(self.closed)[:, 2].max()
         closed = [piece.points[:, 1].mean() for piece in self._at(self.closed, self.links)]
         pieces = self._at(position, self.links)

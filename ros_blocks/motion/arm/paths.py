@@ -30,7 +30,7 @@ class Search:
         self._rng, self._checks = np.random.default_rng(0), 0
 
     def is_free(self, start: np.ndarray, end: np.ndarray) -> bool:
-        """No step moves any point further than the gap before it, so nothing thin is passed through."""
+        """No step moves a point further than the last gap, so nothing thin is passed through."""
         length, done = float(np.abs(end - start) @ self._collider.levers), 0.0
         while True:
             # From the end, which is the more likely to be in something.
@@ -65,7 +65,7 @@ class Search:
         return is_free
 
     def _shortened(self, path: Path) -> Path:
-        """The arm stops at each corner, so it has few, and each is pulled towards its neighbours."""
+        """The arm stops at each corner, so few are kept, and each is pulled inwards."""
         kept = [path[0]]
         while len(path) > 1:
             rows = range(len(path) - 1, 1, -1)
