@@ -25,12 +25,13 @@ def state_file(settings: Settings, domain: int, namespace: str) -> Path:
     return Path(settings.arm_state or usual).expanduser()
 
 
-def remember(path: Path, route: Route) -> None:
+def remember(path: Path, route: Route, size: float = 0.0) -> None:
     """`route` is all the way that the tool may go with the block. An empty one forgets."""
     try:
         with naming(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            fields = {"format": _FORMAT, "route": [waypoint.to_json() for waypoint in route]}
+            waypoints = [waypoint.to_json() for waypoint in route]
+            fields = {"format": _FORMAT, "route": waypoints, "block_size": size}
             if route:
                 write_whole(path, json.dumps(fields).encode())
             else:
@@ -60,3 +61,8 @@ def recall(path: Path) -> Route:
             "hand, and delete that file"
         ) from error
     return route
+
+
+def size_in(path: Path) -> float:
+    """Of the block, in a file that `recall` has read. 0 if it does not say."""
+    return values.number(read_json(path).get("block_size", 0), "block_size")

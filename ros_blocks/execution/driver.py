@@ -9,13 +9,15 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
-from ros_blocks.execution.arm_state import recall, remember
+from ros_blocks.execution.arm_state import recall, remember, size_in
 from ros_blocks.execution.commands import ABORTED, DONE, FAILED, STARTED, MoveCommand
 from ros_blocks.execution.mover import Errand, Motion, Mover, Stuck
 from ros_blocks.execution.streaming import Hardware, PoseStream
 from ros_blocks.execution.watch import Watch
 from ros_blocks.io.settings import Settings
+from ros_blocks.motion.body import USUAL_BLOCK
 from ros_blocks.motion.waypoints import Route, Waypoint, at_height, pose_at, yaw_of
 from ros_blocks.world.errors import InputError
 from ros_blocks.world.pose import Pose, Vector, vector
@@ -33,7 +35,6 @@ _STANDING, _ON_THE_WAY = 0.004, 0.02
 _PATIENCE = 2.0
 # In metres: how far the arm keeps from what is new, and how far noise may put it into the rest.
 _WARY, _NOISE = 0.01, -0.003
-_USUAL_BLOCK = 0.04
 Report = Callable[[str, str, str], None]
 """Takes a command's id, a status and a message."""
 
@@ -47,13 +48,16 @@ class Driver:
     def __init__(
         self, settings: Settings, hardware: Hardware, report: Report, memory: Path | None = None
     ) -> None:
-        """`memory` is a file in which to keep what a restart must not lose."""
+        """With `arm_action`, the hardware is a Controller too.
+
+        `memory` is a file in which to keep what a restart must not lose.
+        """
         self.settings, self._hardware, self._report = settings, hardware, report
-        self._mover: Mover = PoseStream(hardware, settings)
+        self._mover: Mover = _mover_for(hardware, settings)
         self._motion: Motion | None = None
         self._scene: Scene | None = None
         self._watch = Watch(None)
-        self._size = max(settings.known_sizes, default=_USUAL_BLOCK)
+        self._size = max(settings.known_sizes, default=USUAL_BLOCK)
         self._in_the_way, self._waiting_since, self._has_turned_back = "", 0.0, False
         self._command: MoveCommand | None = None
         self._ending = DONE, ""
@@ -67,7 +71,7 @@ class Driver:
         """Since before the fingers closed. Empty: they hold nothing. None: not yet recalled."""
         self._memory = memory
         self._taken: deque[str] = deque(maxlen=1000)
-        self._lost = f"TF has no fresh pose of {settings.tool_frame} in {settings.target_frame}"
+        self._lost = lost_tool(settings)
         self.trouble = self._lost
         """Why it must not move now, or nothing."""
         self.held_because = ""
@@ -167,12 +171,21 @@ class Driver:
             self.held_because = why
         self._finish(ABORTED, why)
 
-    def tick(self, now: float, tool: Pose | None, trouble: str = "") -> None:
-        """`tool` is None if TF is lost. `trouble` is any other reason not to move."""
-        self._now, self._tool = now, tool
+    def tick(
+        self, now: float, tool: Pose | None, trouble: str = "", is_empty: bool = False
+    ) -> None:
+        """`tool` is None if it is lost. `trouble` is any other reason not to move.
+
+        `is_empty` says that the fingers are known to have met.
+        """
+        self._now = now
+        self._tool = tool = tool and self._mover.as_commanded(tool, self._size)
         self.trouble = trouble if tool else self._lost
         if self._motion and self.trouble:
             self.hold(self.trouble)
+        elif self._motion and self._carried and self._motion.is_closed and is_empty:
+            self._forget_the_block()
+            self._turn_back("the fingers closed on nothing", has_failed=True)
         elif self._motion and self._in_the_way:
             self._motion.keep_still()
             if now - self._waiting_since > _PATIENCE:
@@ -188,10 +201,7 @@ class Driver:
                 self.hold(str(error))
                 return
             if self._carried and self._motion.is_open:
-                self._carried = ()
-                # A file that stays only costs the next start a needless putting back.
-                with suppress(InputError):
-                    self._store(())
+                self._forget_the_block()
             if self._motion.done:
                 self._motion = None
                 self._finish(*self._ending)
@@ -210,12 +220,19 @@ class Driver:
             self._carried = recall(self._memory) if self._memory else ()
             if self._carried:
                 self._closed, self.held_because = True, "it was restarted"
+                self._size = (self._memory and size_in(self._memory)) or self._size
         return self._carried
 
     def _store(self, carried: Route) -> None:
         if self._memory:
-            remember(self._memory, carried)
+            remember(self._memory, carried, self._size)
         self._carried = carried
+
+    def _forget_the_block(self) -> None:
+        self._carried = ()
+        # A file that stays only costs the next start a needless putting back.
+        with suppress(InputError):
+            self._store(())
 
     def _check_is_on_its_way(self) -> None:
         corners = [waypoint.pose.position for waypoint in self._carrying()]
@@ -268,11 +285,14 @@ class Driver:
         self._closed = waypoint.gripper_closed
         self._hardware.grip(waypoint.gripper_closed)
 
-    def _turn_back(self, why: str) -> None:
+    def _turn_back(self, why: str, has_failed: bool = False) -> None:
         """Once only. The move is then planned again, on what the camera sees."""
         assert self._motion
-        is_made = not any(point.name in ("grasp", "lower") for point in self._motion.ahead)
-        if not self._has_turned_back:
+        is_made = not has_failed and not any(
+            point.name in ("grasp", "lower") for point in self._motion.ahead
+        )
+        self._motion.halt(self._tool)
+        if has_failed or not self._has_turned_back:
             with suppress(InputError):
                 self.park()
                 self._has_turned_back = True
@@ -284,6 +304,21 @@ class Driver:
         command, self._command = self._command, None
         if command:
             self._report(command.id, status, message)
+
+
+def lost_tool(settings: Settings) -> str:
+    if settings.arm_action:
+        return f"{settings.joint_states} has no fresh state of each of the arm's joints"
+    return f"TF has no fresh pose of {settings.tool_frame} in {settings.target_frame}"
+
+
+def _mover_for(hardware: Any, settings: Settings) -> Mover:
+    if not settings.arm_action:
+        return PoseStream(hardware, settings)
+    # Imported late, since MuJoCo and trimesh take a second.
+    from ros_blocks.execution.trajectories import JointMover
+
+    return JointMover(hardware, settings)
 
 
 def _until_let_go(route: Sequence[Waypoint]) -> Sequence[Waypoint]:

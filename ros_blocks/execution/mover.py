@@ -46,6 +46,9 @@ class Motion(Protocol):
         """The fingers were told to open, and have had the time to."""
 
     @property
+    def is_closed(self) -> bool: ...
+
+    @property
     def ahead(self) -> Route:
         """The waypoints that it has yet to reach."""
 
@@ -62,5 +65,8 @@ class Motion(Protocol):
 
 
 class Mover(Protocol):
+    def as_commanded(self, tool: Pose, size: float) -> Pose:
+        """The pose of tool_frame as a Move would give it: z down, and the fingers along y."""
+
     def motion(self, tool: Pose, errand: Errand, grip: Grip) -> Motion:
         """Raises InputError if the arm must not go that way."""

@@ -55,6 +55,9 @@ class PoseStream:
             x, y, z = settings.rest_position
             self._rest = tool_pose((x, y, z), 0, settings.tool_offset)
 
+    def as_commanded(self, tool: Pose, size: float) -> Pose:
+        return tool
+
     def motion(self, tool: Pose, errand: Errand, grip: Grip) -> Motion:
         route, rest = errand.route, self._rest or tool
         first = route[0].pose if route else at_height(rest, max(self._highest, rest.position[2]))
@@ -131,6 +134,10 @@ class Motion:
     def is_open(self) -> bool:
         """The fingers were told to open, and have had the time to."""
         return self.closed is False and self._gripping <= 0
+
+    @property
+    def is_closed(self) -> bool:
+        return self.closed is True and self._gripping <= 0
 
     @property
     def ahead(self) -> Route:

@@ -197,7 +197,7 @@ class Settings:
         live=True,
     )
     execute: bool = declared(
-        False, "Start the arm node. Needs target_frame, reach and the gripper's sizes."
+        False, "Start the arm node. Needs target_frame, and a description or the arm's sizes."
     )
     tool_frame: str = declared("tool0", "The TF frame that the arm's controller moves.")
     arm_topic: str = declared("arm_target", "The controller's PoseStamped topic.")
@@ -213,9 +213,13 @@ class Settings:
         counts=(0, 3),
     )
     gripper_action: str = declared(
-        "", "A control_msgs GripperCommand action. Empty: use gripper_topic."
+        "",
+        "A GripperCommand, ParallelGripperCommand or FollowJointTrajectory action. Empty: use "
+        "gripper_topic.",
     )
-    gripper_topic: str = declared("gripper_target", "A Float64 topic of gripper positions.")
+    gripper_topic: str = declared(
+        "gripper_target", "A Float64 or Float64MultiArray topic of gripper positions."
+    )
     gripper_positions: tuple[float, ...] = declared(
         (),
         "Open and closed, in the gripper's own units. Empty: gripper_opening and 0.",
@@ -255,7 +259,9 @@ class Settings:
     )
 
     robot_description: str = declared(
-        "", "The arm's URDF or xacro file. With it, each move gets a joint trajectory."
+        "",
+        "The arm's URDF or xacro file. On ROS, if rest_joints is given, empty is the "
+        "/robot_description topic.",
     )
     robot_semantics: str = declared(
         "", "An SRDF file, for the pairs of links that may touch. Sampling finds any others."
@@ -270,6 +276,10 @@ class Settings:
     joint_speed: float = declared(
         0.25, "The share of the description's velocity limits to use.", (0.01, 1, ""), live=True
     )
+    arm_action: str = declared(
+        "", "The controller's FollowJointTrajectory action. Empty: stream poses to arm_topic."
+    )
+    joint_states: str = declared("/joint_states", "The arm's and the gripper's JointState topic.")
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -300,7 +310,8 @@ class Settings:
 
     def check_can_drive(self) -> None:
         """An arm is not driven on guesses."""
-        needed = "target_frame", "gripper_opening", "finger_size", "reach"
+        sizes = "gripper_opening", "finger_size", "reach"
+        needed = "target_frame", *(["rest_joints"] if self.arm_action else sizes)
         if missing := [name for name in needed if not getattr(self, name)]:
             raise InputError(f"driving the arm needs {', '.join(missing)}; see docs/arm.md")
 

@@ -1,29 +1,42 @@
-"""Where an arm may be that is known only by its tool's pose and its gripper's sizes."""
+"""Where the robot's own body is, so that the camera's view of it can be left out."""
 
 from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from ros_blocks.io.settings import Settings
 from ros_blocks.world.body import Box
 from ros_blocks.world.pose import Pose
 
-MARGIN = 0.015
-"""In metres, round the robot's body, for noise and for an error of calibration."""
-# In metres: a block where none has a size, the width that the links may take, and all above.
-_USUAL_BLOCK, _LINKS, _HIGH = 0.04, 0.24, 2.0
+USUAL_BLOCK = 0.04
+"""The edge that is assumed where no block has a size."""
+# In metres: round the body, for noise and an error of calibration; the width that unknown links
+# may take; and all that is above.
+_MARGIN, _LINKS, _HIGH = 0.015, 0.24, 2.0
 
 
-def body_of(settings: Settings, tool: Pose) -> list[Box]:
+def body_of(settings: Settings, state: Pose | np.ndarray) -> list[Box]:
+    """From a described arm's joints, or else from the tool's pose."""
+    size = max(settings.known_sizes, default=USUAL_BLOCK)
+    if isinstance(state, Pose):
+        return _by_the_tool(settings, state, size)
+    from ros_blocks.motion.arm.arm import described_arm
+
+    return described_arm(settings).body(state, size, _MARGIN)
+
+
+def _by_the_tool(settings: Settings, tool: Pose, size: float) -> list[Box]:
     """The fingers and what they hold; the hand; and above the hand, a lane to the base."""
-    robot, size = settings.robot, max(settings.known_sizes, default=_USUAL_BLOCK)
+    robot = settings.robot
     centre, (_, thickness, length) = tool @ Pose(settings.tool_offset), robot.finger
     fingers = max(size, robot.finger[0]), robot.gripper_opening + 2 * thickness
 
     def from_level(depth: float, extent: tuple[float, ...]) -> Box:
         """The tool's z points down."""
-        grown = (side + 2 * MARGIN for side in extent)
-        return Box(centre @ Pose((0, 0, depth + MARGIN - _HIGH / 2)), (*grown, _HIGH))
+        grown = (side + 2 * _MARGIN for side in extent)
+        return Box(centre @ Pose((0, 0, depth + _MARGIN - _HIGH / 2)), (*grown, _HIGH))
 
     x, y, z = centre.position
     half_turn = math.atan2(y, x) / 2

@@ -14,12 +14,12 @@ from ros_blocks.execution.driver import PERIOD, Driver
 from ros_blocks.execution.executor import Sequencer
 from ros_blocks.execution.follower import Follower
 from ros_blocks.io.settings import Settings
-from ros_blocks.motion.body import body_of
 from ros_blocks.motion.waypoints import Waypoint, pose_at
 from ros_blocks.perception.pipeline import Perception
 from ros_blocks.pipeline.planner import Planner
+from ros_blocks.sim.hardware import SimulatedHardware
 from ros_blocks.sim.renderer import Renderer
-from ros_blocks.sim.robot import SimulatedRobot
+from ros_blocks.sim.world import World
 from ros_blocks.world.cloud import Cloud
 from ros_blocks.world.errors import InputError
 from ros_blocks.world.plan import Plan
@@ -33,9 +33,10 @@ _CAMERA_EVERY, _SELDOM = 10, 75
 class SimulatedRig:
     """The arm and the camera. `mount` is the camera's pose, if the stack is to know it."""
 
-    def __init__(self, robot: SimulatedRobot, settings: Settings, mount: Pose | None) -> None:
+    def __init__(self, robot: World, settings: Settings, mount: Pose | None) -> None:
         self.robot, self._settings, self._mount = robot, settings, mount
-        self.driver = Driver(settings, self, self._report)
+        self._hardware = SimulatedHardware(robot, settings)
+        self.driver = Driver(settings, self._hardware, self._report)
         self.on_tick: Callable[[], None] = lambda: None
         self.watches_motion = True
         """Without it, few clouds are taken while the arm moves, which halves a trial's time."""
@@ -46,12 +47,6 @@ class SimulatedRig:
 
     def close(self) -> None:
         self._renderer.close()
-
-    def aim(self, pose: Pose) -> None:
-        self.robot.aim(pose)
-
-    def grip(self, closed: bool) -> None:
-        self.robot.grip(0 if closed else self._settings.gripper_opening)
 
     def tool(self) -> Pose:
         return self.robot.tool()
@@ -76,8 +71,7 @@ class SimulatedRig:
         self._cloud = self._renderer.capture(self.robot.data.qpos, self.robot.time)
         if not self._mount:
             return self._perception.perceive(self._cloud)
-        body = body_of(self._settings, self.robot.tool())
-        scene = self._perception.perceive(self._cloud, self._mount, body)
+        scene = self._perception.perceive(self._cloud, self._mount, self._hardware.body())
         self.driver.see(scene)
         return scene
 
@@ -85,7 +79,7 @@ class SimulatedRig:
         return self._cloud, self._mount or Pose()
 
     def tick(self) -> None:
-        self.driver.tick(self.robot.time, self.robot.tool())
+        self.driver.tick(self.robot.time, self.robot.tool(), is_empty=self._hardware.is_empty())
         self.robot.run(PERIOD)
         self.on_tick()
 
@@ -98,7 +92,7 @@ class ClosedLoop(SimulatedRig):
 
     def __init__(
         self,
-        robot: SimulatedRobot,
+        robot: World,
         planner: Planner,
         mount: Pose,
         settings: Settings | None = None,

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ros_blocks.sim.robot import SimulatedRobot
 from ros_blocks.sim.tasks import Expectation, is_free
+from ros_blocks.sim.world import World
 from ros_blocks.world.pose import Vector, vector
 from ros_blocks.world.scene import Block
 
@@ -25,7 +25,7 @@ class InjectedFault:
 
     def __init__(
         self,
-        robot: SimulatedRobot,
+        robot: World,
         kind: str,
         goal: Expectation,
         rng: random.Random,
@@ -96,7 +96,7 @@ class InjectedFault:
 class FaultPartWay:
     """One InjectedFault, once so many cubes have been picked up. Its anchor is an earlier one."""
 
-    def __init__(self, robot: SimulatedRobot, kind: str, after: int, rng: random.Random) -> None:
+    def __init__(self, robot: World, kind: str, after: int, rng: random.Random) -> None:
         self._robot, self._kind, self._after, self._rng = robot, kind, after, rng
         self._fault: InjectedFault | None = None
         self.picked: list[int] = []

@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ros_blocks.io.files import write_whole
 from ros_blocks.sim.renderer import Onlooker
-from ros_blocks.sim.robot import SimulatedRobot
+from ros_blocks.sim.world import World
 
 _WIDTH, _HEIGHT = 560, 380
 # A frame for this many simulated seconds, each shown for this many ms: three times life.
@@ -39,9 +39,7 @@ class Film:
         write_whole(path, data.getvalue())
 
 
-def write_gif(
-    path: Path, film: Path, robot: SimulatedRobot, captions: Sequence[tuple[float, str]]
-) -> None:
+def write_gif(path: Path, film: Path, robot: World, captions: Sequence[tuple[float, str]]) -> None:
     """`robot` is like the one that was filmed. Each caption comes with its wall time."""
     frames, font = [], ImageFont.load_default(17)
     texts = [captions[0][1], *(text for _, text in captions)]

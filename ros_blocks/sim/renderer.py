@@ -7,8 +7,8 @@ import math
 import numpy as np
 
 from ros_blocks.sim.camera import SimulatedCamera
-from ros_blocks.sim.robot import SimulatedRobot, mujoco
 from ros_blocks.sim.tables import CAMERA_FRAME
+from ros_blocks.sim.world import World, mujoco
 from ros_blocks.world.cloud import Cloud
 from ros_blocks.world.errors import InputError
 from ros_blocks.world.pose import Pose
@@ -19,7 +19,7 @@ _WIDTH, _HEIGHT = 640, 480
 class _View:
     """Use it only on the thread that made it. It draws a copy, so the physics may run meanwhile."""
 
-    def __init__(self, robot: SimulatedRobot, width: int, height: int) -> None:
+    def __init__(self, robot: World, width: int, height: int) -> None:
         self._model, self._data = robot.model, mujoco.MjData(robot.model)
         try:
             self._renderer = mujoco.Renderer(robot.model, height, width)
@@ -43,7 +43,7 @@ class _View:
 
 
 class Renderer(_View):
-    def __init__(self, robot: SimulatedRobot, seed: int = 0) -> None:
+    def __init__(self, robot: World, seed: int = 0) -> None:
         super().__init__(robot, _WIDTH, _HEIGHT)
         upright = math.radians(robot.model.camera("camera").fovy[0])
         across = 2 * math.atan(math.tan(upright / 2) * _WIDTH / _HEIGHT)
@@ -76,7 +76,7 @@ class Renderer(_View):
 class Onlooker(_View):
     """The view from about where the speaker stands."""
 
-    def __init__(self, robot: SimulatedRobot, width: int, height: int) -> None:
+    def __init__(self, robot: World, width: int, height: int) -> None:
         super().__init__(robot, width, height)
         self._camera = mujoco.MjvCamera()
         self._camera.lookat, self._camera.distance = (0.35, 0.02, 0.15), 0.82

@@ -3,54 +3,30 @@
 from __future__ import annotations
 
 import math
-import os
-import sys
 from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from ros_blocks.motion.waypoints import tool_pose
 from ros_blocks.sim.tables import CAMERA
-from ros_blocks.world.colours import colour_of
-from ros_blocks.world.errors import InputError
-from ros_blocks.world.pose import Pose, Vector, cube_yaw, vector
-from ros_blocks.world.scene import Block, Obstacle
+from ros_blocks.sim.world import CONTROL_PERIOD, World, mujoco, spec_in
+from ros_blocks.world.pose import Pose
+from ros_blocks.world.scene import Block
 
-# Off-screen rendering needs no display this way. MuJoCo reads it when it is imported.
-if sys.platform == "linux":
-    os.environ.setdefault("MUJOCO_GL", "egl")
-try:
-    import mujoco
-# Without an EGL library, the import fails with errors of many kinds.
-except Exception as error:
-    raise InputError(
-        f"the simulator needs `pip install mujoco pillow`, and libEGL with a driver ({error})"
-    ) from error
-
-_CONTROL_PERIOD = 0.01
 _JOINTS = 6
 _OPEN = 0.064
 _BETWEEN_FINGERS = (0.0, 0.0, 0.1)
 _START = tool_pose((0.17, 0.3, 0.24), 0, _BETWEEN_FINGERS)
-_OUT_OF_SIGHT, _SKIN = (0.0, 0.0, -5.0), (0.8, 0.6, 0.5, 1.0)
 # Elbow up and tool down, from which the solver finds the start.
 _SEED = (1.0, 0.0, 1.7, 0.0, 1.4, -2.1)
 # In radians a second.
 _FASTEST_JOINT = 4.0
 
 
-class SimulatedRobot:
-    """Only `run` makes time pass. `cubes` is the true state, which the stack never reads."""
-
+class SimulatedRobot(World):
     def __init__(self, cubes: Sequence[Block], camera: Pose = CAMERA, tool: Pose = _START) -> None:
-        self._cubes = list(cubes)
-        self.model = _model_of(cubes, camera)
-        self.data, self._solver = mujoco.MjData(self.model), mujoco.MjData(self.model)
-        self._site = self.model.site("tool0").id
-        self._bodies = [self.model.body(f"cube{cube.id}").id for cube in cubes]
+        super().__init__(spec_in("robot.xml"), cubes, camera, _BETWEEN_FINGERS)
+        self._solver = mujoco.MjData(self.model)
         self._solver.qpos[:_JOINTS] = _SEED
         self.aim(tool)
         for _ in range(200):
@@ -59,13 +35,7 @@ class SimulatedRobot:
             state[:_JOINTS] = self._solver.qpos[:_JOINTS]
         self.data.qpos[_JOINTS : _JOINTS + 2] = _OPEN / 2
         self._opening = _OPEN
-        self.slack_until = 0.0
-        """Until then the fingers open, whatever they are told. For trials of recovery."""
         mujoco.mj_forward(self.model, self.data)
-
-    @property
-    def time(self) -> float:
-        return float(self.data.time)
 
     def aim(self, pose: Pose) -> None:
         x, y, z, w = pose.orientation
@@ -74,73 +44,10 @@ class SimulatedRobot:
     def grip(self, opening: float) -> None:
         self._opening = opening if math.isfinite(opening) else self._opening
 
-    def run(self, seconds: float) -> None:
-        """Each control period has a step of inverse kinematics, and then the physics."""
-        for _ in range(round(seconds / _CONTROL_PERIOD)):
-            self._solve()
-            self.data.ctrl[:_JOINTS] = self._solver.qpos[:_JOINTS]
-            self.data.ctrl[_JOINTS] = _OPEN if self.time < self.slack_until else self._opening
-            mujoco.mj_step(self.model, self.data, round(_CONTROL_PERIOD / self.model.opt.timestep))
-
-    def tool(self) -> Pose:
-        quaternion = np.zeros(4)
-        mujoco.mju_mat2Quat(quaternion, self.data.site_xmat[self._site])
-        w, x, y, z = quaternion.tolist()
-        return Pose(vector(self.data.site_xpos[self._site]), (x, y, z, w))
-
-    def cubes(self) -> list[Block]:
-        """One that lies on another face is as good as upright; one that leans has confidence 0."""
-        cubes = []
-        for cube in self._cubes:
-            body = self.data.body(f"cube{cube.id}")
-            axes = body.xmat.reshape(3, 3)
-            x, y, _ = axes[:, np.abs(axes[2]).argmin()]
-            flat = float(np.abs(axes[2]).max() > math.cos(math.radians(3)))
-            yaw = cube_yaw(math.atan2(y, x))
-            cubes.append(replace(cube, position=vector(body.xpos), yaw=yaw, confidence=flat))
-        return cubes
-
-    def position_of(self, cube_id: int) -> Vector:
-        return vector(self.data.body(f"cube{cube_id}").xpos)
-
-    def holds(self, cube_id: int) -> bool:
-        return self.held() == cube_id
-
-    def held(self) -> int | None:
-        """The id of the cube between the fingers."""
-        axes, origin = self.data.site_xmat[self._site], self.data.site_xpos[self._site]
-        fingers = origin + axes.reshape(3, 3) @ _BETWEEN_FINGERS
-        apart = np.linalg.norm(self.data.xpos[self._bodies] - fingers, axis=1)
-        return next((self._cubes[row].id for row in np.flatnonzero(apart < 0.015)), None)
-
-    def tint(self, gains: Vector) -> None:
-        """Scales the red, green and blue of the lamps."""
-        self.model.light_diffuse[:] *= gains
-        self.model.vis.headlight.ambient[:] *= gains
-
-    def meddle(self, cube: Block) -> None:
-        """Puts a cube somewhere else, as a person's hand would. For trials of recovery."""
-        joint = self.data.joint(f"cube{cube.id}")
-        joint.qpos, joint.qvel = (*cube.position, *_turned(cube.yaw)), 0
-
-    def intrude(self, thing: Obstacle | None) -> None:
-        """Sets a box that nothing can push, as a hand or a bottle, or takes it away. For trials."""
-        # It is set in the model, which the renderer shares.
-        body, geom = self.model.body("intruder"), self.model.geom("intruder")
-        body.pos = thing.position if thing else _OUT_OF_SIGHT
-        if thing:
-            geom.size, body.quat = np.divide(thing.size, 2), _turned(thing.yaw)
-
-    def touches_intruder(self) -> bool:
-        """With the arm, or with the cube that it holds."""
-        model, pairs = self.model, self.data.contact.geom
-        others = model.geom_bodyid[pairs[(pairs == model.geom("intruder").id).any(1)].min(1)]
-        resting = [
-            body
-            for body, cube in zip(self._bodies, self._cubes, strict=True)
-            if not self.holds(cube.id)
-        ]
-        return bool(np.setdiff1d(others, resting).size)
+    def _control(self) -> None:
+        self._solve()
+        self.data.ctrl[:_JOINTS] = self._solver.qpos[:_JOINTS]
+        self.data.ctrl[_JOINTS] = _OPEN if self.time < self.slack_until else self._opening
 
     def _solve(self) -> None:
         """Damped least squares, on a copy of the arm that is where it was told to be."""
@@ -154,31 +61,5 @@ class SimulatedRobot:
         turn = data.site_xmat[self._site].reshape(3, 3) @ turn
         error, own = np.r_[position - data.site_xpos[self._site], turn], jacobian[:, :_JOINTS]
         change = own.T @ np.linalg.solve(own @ own.T + 1e-4 * np.eye(6), error)
-        change /= max(1, np.abs(change).max() / (_FASTEST_JOINT * _CONTROL_PERIOD))
+        change /= max(1, np.abs(change).max() / (_FASTEST_JOINT * CONTROL_PERIOD))
         data.qpos[:_JOINTS] = (data.qpos[:_JOINTS] + change).clip(*model.jnt_range[:_JOINTS].T)
-
-
-def _turned(yaw: float) -> tuple[float, ...]:
-    return math.cos(yaw / 2), 0, 0, math.sin(yaw / 2)
-
-
-def _model_of(cubes: Sequence[Block], camera: Pose) -> mujoco.MjModel:
-    spec = mujoco.MjSpec.from_file(str(Path(__file__).with_name("robot.xml")))
-    # MuJoCo's cameras look along -z with y up, and ROS's along +z with y down.
-    x, y, z, w = (camera.rotation * Rotation.from_euler("x", math.pi)).as_quat()
-    spec.camera("camera").pos, spec.camera("camera").quat = camera.position, (w, x, y, z)
-    for cube in cubes:
-        body = spec.worldbody.add_body(
-            name=f"cube{cube.id}", pos=cube.position, quat=_turned(cube.yaw)
-        )
-        body.add_freejoint(name=f"cube{cube.id}")
-        body.add_geom(
-            type=mujoco.mjtGeom.mjGEOM_BOX,
-            size=[cube.size / 2] * 3,
-            rgba=[*np.divide(colour_of(cube.label), 255), 1],
-            density=600,
-        )
-    intruder = spec.worldbody.add_body(name="intruder", pos=_OUT_OF_SIGHT)
-    # Its bounds are worked out once, so it starts as large as it may ever be.
-    intruder.add_geom(name="intruder", type=mujoco.mjtGeom.mjGEOM_BOX, size=[0.2] * 3, rgba=_SKIN)
-    return spec.compile()

@@ -6,8 +6,13 @@ import math
 import random
 from pathlib import Path
 
+import numpy as np
+
+from ros_blocks.io.settings import Settings
 from ros_blocks.sim.camera import SimulatedCamera
 from ros_blocks.world.colours import COLOURS
+from ros_blocks.world.footprint import Footprints
+from ros_blocks.world.pose import Pose
 from ros_blocks.world.scene import Block
 
 CONFIG = Path(__file__).with_name("robot.yaml")
@@ -42,3 +47,26 @@ DEMO_CUBES = (
     Block(5, "violet", SIZE, (0.30, 0.14, 0.02), 0.2),
     Block(6, "orange", SIZE, (0.53, 0.0, 0.02), -0.5),
 )
+
+
+def camera_over(settings: Settings) -> Pose:
+    """For another robot's workspace: as CAMERA is for ours."""
+    low, high = np.reshape(settings.workspace[:4], (2, 2)).T
+    middle, distance = (*(low + high) / 2, 0), max(1.4 * (high - low).max(), 0.45)
+    return SimulatedCamera.looking(elevation=58, azimuth=180, distance=distance, at=middle)
+
+
+def crowded_cubes(
+    rng: random.Random, count: int, settings: Settings, gap: float = 0.0
+) -> list[Block]:
+    """Anywhere in the workspace, with at least `gap` between them."""
+    size, (across, along) = settings.known_sizes[0], np.reshape(settings.workspace[:4], (2, 2))
+    labels, cubes = rng.sample(list(COLOURS), count), list[Block]()
+    for _ in range(100_000):
+        x, y = (rng.uniform(low + 0.8 * size, high - 0.8 * size) for low, high in (across, along))
+        yaw = rng.uniform(-math.pi / 4, math.pi / 4)
+        if Footprints.of(cubes).gaps([(x, y)], size, yaw).min(initial=math.inf) > gap:
+            cubes.append(Block(len(cubes) + 1, labels[len(cubes)], size, (x, y, size / 2), yaw))
+        if len(cubes) == count:
+            return cubes
+    raise ValueError(f"{count} cubes do not fit on the table")

@@ -8,6 +8,8 @@ from typing import Any
 from ros_blocks.world.pose import rounded
 
 Joints = tuple[float, ...]
+PATH_TOLERANCE = 0.1
+"""In radians. A controller is told to give up on a joint that is this far from its path."""
 
 
 @dataclass(frozen=True)

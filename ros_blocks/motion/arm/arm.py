@@ -15,11 +15,13 @@ from ros_blocks.io.settings import Settings
 from ros_blocks.motion.arm.collision import Collider
 from ros_blocks.motion.arm.description import Description, allowed_pairs
 from ros_blocks.motion.arm.gripper import Gripper
+from ros_blocks.motion.arm.handling import downwards
 from ros_blocks.motion.arm.kinematics import Kinematics
-from ros_blocks.motion.arm.transfer import Transfer, downwards
+from ros_blocks.motion.arm.transfer import Transfer
+from ros_blocks.world.body import Box
 from ros_blocks.world.errors import InputError
 from ros_blocks.world.plan import Move, Refusal, Status
-from ros_blocks.world.pose import QUARTER_TURN, Pose
+from ros_blocks.world.pose import QUARTER_TURN, Pose, vector
 from ros_blocks.world.robot import Part, Robot
 from ros_blocks.world.scene import Block, Obstacle, Scene
 
@@ -54,6 +56,11 @@ class DescribedArm:
             self.rest = _checked(settings.rest_joints, self.kinematics)
             self.gripper = Gripper(self.kinematics, settings)
             self.collider = Collider(self.kinematics, self.gripper, self.rest, may_touch)
+        self._bounds = {
+            link: np.vstack([mesh.bounds for mesh in meshes])
+            for link, meshes in description.shapes.items()
+            if meshes and link not in self.gripper.fingers
+        }
         self._at_rest = self.kinematics.forward(self.rest) @ self.gripper.frame
         first = self.kinematics.chain[0]
         self.base = self.kinematics.pose_of(first.parent)
@@ -69,6 +76,20 @@ class DescribedArm:
 
     def parts(self, size: float, clearance: float) -> Sequence[Part]:
         return self.gripper.hold(size, size, clearance).parts
+
+    def body(self, joints: np.ndarray, size: float, margin: float) -> list[Box]:
+        """A box for each link, and one for wherever the fingers and such a block may be."""
+        gripper, kinematics = self.gripper, self.kinematics
+        hand = kinematics.forward(joints) @ gripper.frame
+        block = np.add(gripper.hold(size, size, 0.0).centre, [[-size / 2], [size / 2]])
+        parts = [(kinematics.pose_of(link), bounds) for link, bounds in self._bounds.items()]
+        return [
+            Box(
+                pose @ Pose(vector((points.min(0) + points.max(0)) / 2)),
+                np.ptp(points, axis=0) + 2 * margin,
+            )
+            for pose, points in (*parts, (hand, np.vstack([gripper.swept, block])))
+        ]
 
     def yaw_at_rest(self, table: Pose) -> float:
         x, y, _ = Pose(orientation=(table.inverse() @ self._at_rest).orientation).apply([1, 0, 0])

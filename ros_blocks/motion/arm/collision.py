@@ -21,8 +21,10 @@ HORIZON = 0.03
 # may be measured as a little inside them.
 _LINK_ROOM, _HAND_ROOM, _BLOCK_ROOM, _OWN_ROOM = 0.004, 0.0005, -0.003, 0.004
 _MOVING, _STANDING, _THING = 1, 2, 4
+_LEAST_STEP = 0.002
 _SAMPLES, _ALWAYS = 200, 0.95
-_BOXES = 32
+# Room for so many things is compiled at once, since compiling again would delay a halt.
+_BOXES = 200
 
 
 class Collider:
@@ -52,6 +54,7 @@ class Collider:
             and frozenset(pair) not in may_touch
         }
         """The gap that each pair of links must keep. A pair that is not here may touch."""
+        self.checks = 0
         self._boxes: Sequence[Box] = ()
         self._compile(_BOXES)
         self.set_fingers(gripper.open)
@@ -217,6 +220,21 @@ class Collider:
     def gap(self, joints: np.ndarray) -> float:
         """In metres, beyond the room that each part must keep. Negative where that is lost."""
         return float(self._gaps(joints)[1].min(initial=HORIZON))
+
+    def first_within(self, start: np.ndarray, end: np.ndarray, room: float) -> np.ndarray | None:
+        """The first state on the straight way whose gap is less than `room`, if there is one.
+
+        No step moves a point further than the last gap, so nothing thin is passed through.
+        """
+        length, done = float(np.abs(end - start) @ self.levers), 0.0
+        while True:
+            joints = start + (end - start) * min(done / (length or 1), 1)
+            gap, self.checks = self.gap(joints), self.checks + 1
+            if gap < room:
+                return joints
+            if done >= length:
+                return None
+            done += max(gap, _LEAST_STEP)
 
     def nearest(self, joints: np.ndarray) -> tuple[str, object]:
         """A link, and the thing that it is nearest to; or None, where that is the arm itself."""

@@ -47,15 +47,15 @@ class Gripper:
         last = kinematics.chain[-1]
         self.links = [link for link in description.shapes if last in description.way_to(link)]
         beyond = [description.joints[link] for link in self.links if link != last.child]
-        self._driven = _driven([joint for joint in beyond if joint.moves], settings.gripper_joint)
-        self.joint = self._driven[0]
-        self._fingers = [
+        self.driven = _driven([joint for joint in beyond if joint.moves], settings.gripper_joint)
+        self.joint = self.driven[0]
+        self.fingers = [
             link
             for link in self.links
             if description.shapes[link]
             and any(joint.moves and joint in beyond for joint in description.way_to(link))
         ]
-        if not self._fingers:
+        if not self.fingers:
             raise InputError(f"no link that {self.joint.name} moves has a shape")
         self.pieces = {
             link: [Piece.around(mesh.vertices) for mesh in description.shapes[link]]
@@ -71,6 +71,9 @@ class Gripper:
         self._check_positions(settings)
         self._turn_to_the_closing_axis()
         self._slice(description.shapes)
+        points = np.vstack([self._points(one) for one in np.linspace(self.closed, self.open, 5)])
+        self.swept = np.array([points.min(0), points.max(0)])
+        """Two corners of the box within which the fingers move."""
         self.hold = lru_cache(64)(self._hold)
         gaps = [
             np.ptp(self._faces(one, -2 * _TIP)) for one in np.linspace(self.closed, self.open, 17)
@@ -85,7 +88,7 @@ class Gripper:
         self._kinematics.set_others(
             {
                 j.name: position * (-1 if j.limits == (-high, -low) != (low, high) else 1)
-                for j in self._driven
+                for j in self.driven
             }
         )
 
@@ -100,7 +103,7 @@ class Gripper:
         return [piece.moved(self._from(link)) for link in links for piece in self.pieces[link]]
 
     def _points(self, position: float) -> np.ndarray:
-        return np.vstack([piece.points for piece in self._at(position, self._fingers)])
+        return np.vstack([piece.points for piece in self._at(position, self.fingers)])
 
     def _point_along_the_fingers(self) -> None:
         """That is the tool's z, unless the fingers plainly lie along another of its axes."""

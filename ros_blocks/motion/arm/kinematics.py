@@ -13,8 +13,9 @@ from ros_blocks.world.pose import Pose, vector
 
 # A solution is within this, in metres. A turn counts as its arc at the radius.
 _WITHIN, _RADIUS = 5e-5, 0.1
-# A five-joint arm that is built a little askew cannot point quite straight down. In radians.
-_MOST_TILT = 0.01
+# A five-joint arm cannot point quite straight at a table that is a little askew. It may be off by
+# this many radians, and its radius is so small that the position hardly suffers.
+_MOST_TILT, _SMALL_RADIUS = 0.03, 0.015
 _MOST_STEPS, _LONGEST_STEP = 40, 0.6
 _SAMPLES, _SEEDS = 1500, 6
 # In radians. Controllers fault at a limit itself.
@@ -26,9 +27,11 @@ def quaternion_of(pose: Pose) -> np.ndarray:
     return np.roll(pose.orientation, 1) / math.hypot(*pose.orientation)
 
 
-def spec_of(description: Description, root: Pose) -> mujoco.MjSpec:
+def spec_of(
+    description: Description, root: Pose, spec: mujoco.MjSpec | None = None
+) -> mujoco.MjSpec:
     """A body for each link, with no shapes and a token mass."""
-    spec = mujoco.MjSpec()
+    spec = spec or mujoco.MjSpec()
     spec.compiler.degree = False
     fixed = Joint("", "fixed", "", description.root, root)
     bodies = {"": spec.worldbody}
@@ -53,6 +56,9 @@ class Kinematics:
     def __init__(self, description: Description, base: str, tool: str) -> None:
         self.description, self.chain = description, description.chain(base, tool)
         self.tool, self.root = tool, Pose()
+        self._radius, self._tilt = (
+            (_SMALL_RADIUS, _MOST_TILT) if len(self.chain) == 5 else (_RADIUS, 0.005)
+        )
         self._compile()
         self.root = self.pose_of(base).inverse()
         self._compile()
@@ -130,18 +136,18 @@ class Kinematics:
             error[:3] = position - data.xpos[self._tool]
             mujoco.mju_negQuat(own, data.xquat[self._tool])
             mujoco.mju_mulQuat(between, wanted, own)
-            mujoco.mju_quat2Vel(error[3:], between, 1 / _RADIUS)
+            mujoco.mju_quat2Vel(error[3:], between, 1 / self._radius)
             size = math.sqrt(error @ error)
             stalled, best = (stalled + 1) * (size > 0.97 * best), min(best, size)
             if size < _WITHIN or stalled > 2:
                 break
             mujoco.mj_comPos(model, data)
             mujoco.mj_jacBody(model, data, jacobian[:3], jacobian[3:], self._tool)
-            jacobian[3:] *= _RADIUS
+            jacobian[3:] *= self._radius
             joints = self._stepped(joints, jacobian[:, self.rows], error, 1e-7 + 0.05 * size**2)
         else:
             return None
-        is_near = math.hypot(*error[:3]) < 10 * _WITHIN and size < _MOST_TILT * _RADIUS
+        is_near = math.hypot(*error[:3]) < 10 * _WITHIN and size < self._tilt * self._radius
         return joints if is_near else None
 
     def _stepped(

@@ -27,26 +27,17 @@ class Search:
         self._room = min(_ROOM, 0.8 * collider.gap(start), 0.8 * collider.gap(end))
         self._low = np.maximum(np.minimum(start, end) - _DETOUR, kinematics.lower)
         self._high = np.minimum(np.maximum(start, end) + _DETOUR, kinematics.upper)
-        self._rng, self._checks = np.random.default_rng(0), 0
+        self._rng, self._last_check = np.random.default_rng(0), collider.checks + _MOST_CHECKS
 
     def is_free(self, start: np.ndarray, end: np.ndarray) -> bool:
-        """No step moves a point further than the last gap, so nothing thin is passed through."""
-        length, done = float(np.abs(end - start) @ self._collider.levers), 0.0
-        while True:
-            # From the end, which is the more likely to be in something.
-            gap = self._collider.gap(end + (start - end) * min(done / (length or 1), 1))
-            self._checks += 1
-            if gap < self._room or gap < 0:
-                return False
-            if done >= length:
-                return True
-            done += max(gap, 0.002)
+        # From the end, which is the more likely to be in something.
+        return self._collider.first_within(end, start, max(self._room, 0)) is None
 
     def path(self) -> Path | None:
         if self.is_free(self._start, self._end):
             return [self._start, self._end]
         trees = [[(self._start, -1)], [(self._end, -1)]]
-        while self._checks < _MOST_CHECKS:
+        while self._collider.checks < self._last_check:
             growing, other = sorted(trees, key=len)
             if self._extend(growing, self._rng.uniform(self._low, self._high)):
                 aim = growing[-1][0]
