@@ -42,7 +42,7 @@ detector: setup
 
 setup: $(READY)
 
-$(READY): pyproject.toml setup.py requirements.txt uv.lock CMakeLists.txt $(wildcard msg/* action/*)
+$(READY): pyproject.toml setup.py requirements.txt uv.lock CMakeLists.txt $(wildcard msg/* action/* compat/*/*/*)
 	sh scripts/system_packages.sh $(PYTHON)
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv==0.13.15

@@ -17,21 +17,32 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext, LaunchDescription
+from ros_blocks.io.settings import PARAMETERS
 from ros_blocks.nodes.environment import local_only, tuning
+from ros_blocks.sim.makers import simulator_parameters
 
 ARGUMENTS = {
     "config": (str(files("ros_blocks.sim") / "robot.yaml"), "A YAML file of settings."),
+    "robot": ("", "ur5e, fr3 or so101, in place of our own arm and its config."),
     "cubes": ("0", "Put so many cubes at random. 0: the demo's table."),
     "seed": ("0", "Of the random cubes."),
     "window": ("false", "Show the simulator in a window."),
     "camera_tf": ("true", "Publish the camera's true pose. false: calibrate finds it."),
 }
-SHARED = "points", "arm_topic", "gripper_topic", "gripper_action"
+SHARED = "gripper_type", *(setting.name for setting in PARAMETERS)
+
+
+def preset(context: LaunchContext) -> None:
+    """An argument that is given overrides the robot's own setting."""
+    given = context.launch_configurations
+    if given["robot"]:
+        given.update(simulator_parameters(given["robot"]) | given | {"config": ""})
 
 
 def simulator(context: LaunchContext) -> list[Node]:
     given = context.launch_configurations
-    texts = {name: given[name] for name in (*ARGUMENTS, *SHARED) if given[name]}
+    texts = {name: given[name] for name in (*ARGUMENTS, *SHARED) if given.get(name)}
+    texts.pop("robot", None)
     node = Node(
         package="ros_blocks",
         executable="simulator",
@@ -55,6 +66,7 @@ def generate_launch_description() -> LaunchDescription:
                 DeclareLaunchArgument(name, default_value=default, description=meaning)
                 for name, (default, meaning) in ARGUMENTS.items()
             ),
+            OpaqueFunction(function=preset),
             IncludeLaunchDescription(
                 str(Path(__file__).with_name("blocks.launch.py")),
                 launch_arguments={"use_sim_time": "true", "arm_state": str(state)}.items(),

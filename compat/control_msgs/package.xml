@@ -2,13 +2,17 @@
 <package format="3">
   <name>control_msgs</name>
   <version>0.1.0</version>
-  <description>The gripper action, for installs that have no ROS distribution.</description>
+  <description>The arm's and the gripper's actions, for installs that have no ROS distribution.</description>
   <maintainer email="maintainers@ros-blocks.invalid">The ros_blocks maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>rosidl_default_generators</buildtool_depend>
   <depend>action_msgs</depend>
+  <depend>builtin_interfaces</depend>
+  <depend>sensor_msgs</depend>
+  <depend>std_msgs</depend>
+  <depend>trajectory_msgs</depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>

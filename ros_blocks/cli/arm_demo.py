@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ros_blocks.cli.inputs import goal_in
+from ros_blocks.cli.inputs import goal_in, simulated_robot_settings
 from ros_blocks.cli.output import note, print_outcome, print_progress
 from ros_blocks.cli.stack import demo_client, parameters_of
 from ros_blocks.io.files import check_writable
@@ -43,7 +43,8 @@ def why_not() -> str:
 
 def run(options: Namespace) -> int:
     from ros_blocks.sim.film import write_gif
-    from ros_blocks.sim.robot import SimulatedRobot
+    from ros_blocks.sim.makers import simulator_parameters
+    from ros_blocks.sim.robots import cubes_for, robot_for
 
     has_display = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY"))
     window = has_display if options.window is None else options.window
@@ -51,23 +52,25 @@ def run(options: Namespace) -> int:
         Path("demo.gif") if (options.show or options.goal) and not window else None
     )
     requests = [*options.text, *([goal_in(options.goal)] if options.goal else [])]
+    robot = simulator_parameters(options.robot) if options.robot else {"config": str(CONFIG)}
     if gif:
         check_writable(gif)
     with tempfile.TemporaryDirectory(prefix="ros_blocks_") as folder:
         film = Path(folder) / "film.npy"
         own = {"use_sim_time": True, "window": window, "film": str(film) if gif else ""}
-        parameters = {"config": str(CONFIG)} | parameters_of(options) | own
+        parameters = robot | parameters_of(options) | own
         note("starting the nodes and the simulated robot")
         with demo_client(("simulator", "perception", "planner", "arm"), parameters) as client:
             speaker = _Speaker(client, options.json)
             if requests or options.show:
-                for instruction in requests or SET_PIECE:
+                for instruction in requests or SET_PIECE[: 2 if options.robot else None]:
                     speaker.say(instruction)
             else:
                 speaker.listen()
         if gif and speaker.said:
             note(f"drawing {gif}")
-            write_gif(gif, film, SimulatedRobot(DEMO_CUBES), speaker.said)
+            settings = simulated_robot_settings(options)
+            write_gif(gif, film, robot_for(settings, cubes_for(settings))[0], speaker.said)
     return 0 if speaker.all_done else 1
 
 

@@ -33,7 +33,7 @@ def run(options: Namespace) -> int:
     path = options.out or Path(settings.calibration or "calibration.json").expanduser()
     if not options.by_hand:
         settings.check_can_drive()
-        if not settings.rest_position:
+        if not settings.rest_position and not settings.arm_action:
             raise InputError("calibrate needs rest_position, where the arm does not hide the table")
     if not options.check:
         check_writable(path)

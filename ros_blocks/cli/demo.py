@@ -28,6 +28,7 @@ def run(options: Namespace) -> int:
     keep_to_this_machine()
     if (
         options.arm
+        or options.robot
         or options.show
         or options.text
         or options.goal

@@ -39,6 +39,8 @@ def run(options: Namespace) -> int:
     if options.cases:
         _instructions(options, settings, options.cases)
     elif simulated := in_simulation.get(options.part):
+        if options.robot and options.part != "arm":
+            raise InputError("--robot is for `evaluate arm`")
         simulated(options)
     else:
         parts = {
@@ -80,6 +82,9 @@ def _arm(options: Namespace) -> None:
     from ros_blocks.evaluation import arm
 
     settings = simulated_robot_settings(options)
+    if options.robot:
+        _makers_arm(options, Planner(settings))
+        return
     done = list(_progress(arm.trials(Planner(settings), options.seed, options.limit)))
     print_rows(arm.summary_rows(done), options.json)
     if failures := arm.failure_rows(done):
@@ -87,6 +92,15 @@ def _arm(options: Namespace) -> None:
     rng, count = random.Random(options.seed), min(options.limit or 10, 10)
     errors = [arm.calibration_error(settings, rng) for _ in range(count)]
     print_rows([{"calibrations": count, "worst_error_mm": 1000 * max(errors)}], options.json)
+
+
+def _makers_arm(options: Namespace, planner: Planner) -> None:
+    from ros_blocks.evaluation import makers
+
+    done = list(_progress(makers.trials(planner, options.seed, options.limit)))
+    print_rows(makers.summary_rows(done), options.json)
+    if faults := [vars(t) for t in done if t.touched or t.outcome not in ("done", "no room")]:
+        print_rows(faults, options.json)
 
 
 def _building(options: Namespace) -> None:

@@ -39,8 +39,11 @@ def scenes_of(options: Namespace, settings: Settings) -> Iterator[Scene]:
 
 def simulated_robot_settings(options: Namespace) -> Settings:
     """Flags still apply."""
+    from ros_blocks.sim.makers import simulated_settings
     from ros_blocks.sim.tables import CONFIG
 
+    if name := getattr(options, "robot", None):
+        return Settings().changed(simulated_settings(name) | given_settings(options))
     return load_settings(CONFIG).changed(given_settings(options))
 
 

@@ -145,9 +145,15 @@ def _say(command: argparse.ArgumentParser) -> None:
     _picture(command)
 
 
+def _robot(command: argparse.ArgumentParser) -> None:
+    meaning = "simulate this maker's arm, in place of our own"
+    command.add_argument("--robot", choices=("ur5e", "fr3", "so101"), help=meaning)
+
+
 def _demo(command: argparse.ArgumentParser) -> None:
     meaning = "run a simulated arm, and take typed instructions"
     command.add_argument("--arm", action="store_true", help=meaning)
+    _robot(command)
     meaning = "with --arm: follow these, and take no typed ones"
     command.add_argument("text", nargs="*", metavar="TEXT", help=meaning)
     _goal(command)
@@ -284,6 +290,7 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
         "--split", choices=("dev", "test"), default="dev", help="for placement (default: dev)"
     )
     command.add_argument("--seed", type=int, default=0, help="for the simulated trials")
+    _robot(command)
     meaning = "for placement: also with blocks renamed, jittered and added"
     command.add_argument("--robustness", action="store_true", help=meaning)
     _picture(command)

@@ -13,7 +13,7 @@ from typing import Any
 
 from ros_blocks.execution.arm_state import recall, remember, size_in
 from ros_blocks.execution.commands import ABORTED, DONE, FAILED, STARTED, MoveCommand
-from ros_blocks.execution.mover import Errand, Motion, Mover, Stuck
+from ros_blocks.execution.mover import Controller, Errand, Motion, Mover, Stuck
 from ros_blocks.execution.streaming import Hardware, PoseStream
 from ros_blocks.execution.watch import Watch
 from ros_blocks.io.settings import Settings
@@ -46,9 +46,13 @@ class Driver:
     """
 
     def __init__(
-        self, settings: Settings, hardware: Hardware, report: Report, memory: Path | None = None
+        self,
+        settings: Settings,
+        hardware: Hardware | Controller,
+        report: Report,
+        memory: Path | None = None,
     ) -> None:
-        """With `arm_action`, the hardware is a Controller too.
+        """The hardware is a Controller if there is an `arm_action`.
 
         `memory` is a file in which to keep what a restart must not lose.
         """
@@ -87,6 +91,9 @@ class Driver:
         return self.moving or (
             self._halted is not None and 0 < self._held_until - self._now <= _HOLD_TIME
         )
+
+    def as_commanded(self, tool: Pose) -> Pose:
+        return self._mover.as_commanded(tool, self._size)
 
     def take(self, command: MoveCommand) -> None:
         if command.id in self._taken:
@@ -179,7 +186,7 @@ class Driver:
         `is_empty` says that the fingers are known to have met.
         """
         self._now = now
-        self._tool = tool = tool and self._mover.as_commanded(tool, self._size)
+        self._tool = tool = tool and self.as_commanded(tool)
         self.trouble = trouble if tool else self._lost
         if self._motion and self.trouble:
             self.hold(self.trouble)

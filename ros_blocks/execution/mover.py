@@ -6,11 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from ros_blocks.execution.watch import Thing
 from ros_blocks.io.settings import Settings
 from ros_blocks.motion.waypoints import Route, Waypoint
 from ros_blocks.world.pose import Pose
 from ros_blocks.world.scene import Scene
+from ros_blocks.world.trajectory import Segment
 
 Grip = Callable[[Waypoint, Sequence[Waypoint]], None]
 """Sets the gripper as a waypoint says. It is also given the waypoints that follow."""
@@ -27,6 +30,20 @@ class Errand:
     """Of the block."""
     scene: Scene | None
     settings: Settings
+
+
+class Controller(Protocol):
+    def joints(self) -> np.ndarray | None:
+        """Of the chain. None if they are stale."""
+
+    def follow(self, segment: Segment) -> None: ...
+
+    def outcome(self) -> str | None:
+        """Of the last segment: None while it runs, empty once done, and else why it failed."""
+
+    def cancel(self) -> None: ...
+
+    def grip(self, closed: bool) -> None: ...
 
 
 class Stuck(Exception):

@@ -7,11 +7,10 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Protocol
 
 import numpy as np
 
-from ros_blocks.execution.mover import Errand, Grip, Stuck
+from ros_blocks.execution.mover import Controller, Errand, Grip, Stuck
 from ros_blocks.execution.watch import Thing, Watch
 from ros_blocks.io.settings import Settings
 from ros_blocks.motion.arm.arm import described_arm
@@ -24,7 +23,6 @@ from ros_blocks.world.errors import InputError
 from ros_blocks.world.plan import Refusal
 from ros_blocks.world.pose import Pose
 from ros_blocks.world.scene import Block, Obstacle, Scene
-from ros_blocks.world.trajectory import Segment
 
 # Seconds: an arm that gets no further for this long is stuck.
 _PATIENCE = 3.0
@@ -36,18 +34,6 @@ _TOUCH = 0.004
 _SPACING = 0.05
 
 
-class Controller(Protocol):
-    def joints(self) -> np.ndarray | None:
-        """Of the chain. None if they are stale."""
-
-    def follow(self, segment: Segment) -> None: ...
-
-    def outcome(self) -> str | None:
-        """Of the last segment: None while it runs, empty once done, and else why it failed."""
-
-    def cancel(self) -> None: ...
-
-
 class JointMover:
     def __init__(self, controller: Controller, settings: Settings) -> None:
         self._controller, self._arm = controller, described_arm(settings)
@@ -55,7 +41,7 @@ class JointMover:
 
     def as_commanded(self, tool: Pose, size: float) -> Pose:
         gripper, settings = self._arm.gripper, self._settings
-        centre = tool @ gripper.frame @ Pose(gripper.hold(size, size, settings.clearance).centre)
+        centre = tool @ gripper.frame @ Pose(gripper.hold(size, size, settings.clearance).held)
         return centre @ Pose(settings.tool_offset).inverse()
 
     def motion(self, tool: Pose, errand: Errand, grip: Grip) -> JointMotion:

@@ -19,6 +19,15 @@ def robot_of(settings: Settings) -> Robot:
     return described_arm(settings).fitted(settings.robot)
 
 
+def chain_of(settings: Settings) -> list[str]:
+    """The names of the joints that are commanded. Empty where poses are."""
+    if not settings.arm_action:
+        return []
+    from ros_blocks.motion.arm.arm import described_arm
+
+    return [joint.name for joint in described_arm(settings).kinematics.chain]
+
+
 def gripper_of(settings: Settings) -> tuple[str, float, float]:
     """The driven joint's name, if it is known, and its open and closed positions."""
     if settings.arm_action:

@@ -1,4 +1,4 @@
-"""The arm node: moves in; a stream of poses, gripper commands and reports out."""
+"""The arm node: moves in; poses or trajectories, gripper commands and reports out."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from ros_blocks.io.settings import Settings
 from ros_blocks.language.stopping import is_a_bare_stop
 from ros_blocks.nodes import messages, transforms
 from ros_blocks.nodes.base import ERROR, EVERY_ONE, OK, run
-from ros_blocks.nodes.hardware import RosHardware, ToolWatch
+from ros_blocks.nodes.hardware import arm_of
 from ros_blocks.nodes.managed import ManagedNode, Peer
 from ros_blocks.world.errors import InputError
 
@@ -29,8 +29,7 @@ class ArmNode(ManagedNode):
     def set_up(self) -> None:
         if not self.settings.execute:
             raise InputError("the arm node moves a robot, so it runs only with execute set to true")
-        self._hardware = RosHardware(self)
-        self._tool = ToolWatch(self, transforms.listen(self))
+        self._hardware, self._tool = arm_of(self, transforms.listen(self))
         self._results = self.create_publisher(msg.MoveResult, "move_result", EVERY_ONE)
         memory = state_file(self.settings, self.context.get_domain_id(), self.get_namespace())
         self._driver = Driver(self.settings, self._hardware, self._report, memory)
@@ -99,7 +98,7 @@ class ArmNode(ManagedNode):
 
     def _look(self) -> None:
         self._started_at = min(self._started_at, self.now())
-        self._driver.tick(self.now(), self._tool.pose(), self._trouble())
+        self._driver.tick(self.now(), self._tool.pose(), self._trouble(), self._hardware.is_empty())
         # A Scene is read only when it matters, since that takes a millisecond.
         scene, self._scene = self._scene, None
         try:

@@ -6,10 +6,13 @@ import gc
 import os
 import signal
 import sys
+import tempfile
 import threading
 import time
+import uuid
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import numpy as np
 import rclpy
@@ -20,6 +23,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
+from std_msgs.msg import String
 
 from ros_blocks.io import declaration
 from ros_blocks.io.config import load_settings
@@ -29,6 +33,8 @@ from ros_blocks.world.errors import BAD_INPUT, InputError
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 # Deep enough that a burst of instructions loses neither one of them nor an answer.
 EVERY_ONE = QoSProfile(depth=1000)
+# Seconds.
+_DESCRIPTION_TIME = 20.0
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 
 
@@ -40,6 +46,31 @@ class BlocksNode(Node):
         """A node that sets this ends, with status 0."""
         self.settings = settings or self._declare_settings()
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+
+    def await_description(self) -> None:
+        """Where an arm's joints are given and its file is not, that comes from its topic."""
+        if self.settings.robot_description or not self.settings.rest_joints:
+            return
+        texts: list[str] = []
+        # A node of its own, since this one may be in a callback of its executor.
+        listener = Node(f"description_{uuid.uuid4().hex}", use_global_arguments=False)
+        topic = self.resolve_topic_name("/robot_description")
+        listener.create_subscription(String, topic, lambda text: texts.append(text.data), LATCHED)
+        executor, deadline = SingleThreadedExecutor(), time.monotonic() + _DESCRIPTION_TIME
+        executor.add_node(listener)
+        while not texts and time.monotonic() < deadline:
+            executor.spin_once(0.1)
+        executor.shutdown()
+        listener.destroy_node()
+        if not texts:
+            raise InputError(
+                f"nothing is published on {topic}; start robot_state_publisher first, or give "
+                "robot_description"
+            )
+        self._folder = tempfile.TemporaryDirectory(prefix="ros_blocks_")
+        path = Path(self._folder.name) / "robot_description.urdf"
+        path.write_text(texts[0], "utf-8")
+        self.settings = self.settings.changed({"robot_description": path})
 
     def now(self) -> float:
         return self.get_clock().now().nanoseconds * 1e-9
@@ -112,6 +143,8 @@ def start_up_error(error: Exception, settings: Settings) -> InputError:
         "arm_topic",
         "gripper_topic",
         "gripper_action",
+        "arm_action",
+        "joint_states",
     ):
         if (value := getattr(settings, name)) and f"'{value}'" in cause:
             return InputError(

@@ -20,6 +20,7 @@ from ros_blocks.execution.mount import read_mount
 from ros_blocks.io.settings import Settings
 from ros_blocks.io.shots import Shot
 from ros_blocks.motion.body import body_of
+from ros_blocks.motion.robots import chain_of
 from ros_blocks.nodes import messages, transforms
 from ros_blocks.nodes.base import (
     ERROR,
@@ -32,6 +33,7 @@ from ros_blocks.nodes.base import (
     run,
 )
 from ros_blocks.nodes.camera import CameraInput
+from ros_blocks.nodes.joint_states import JointStates
 from ros_blocks.nodes.managed import ManagedNode
 from ros_blocks.nodes.markers import SceneMarkers
 from ros_blocks.nodes.watchdog import PlannerWatchdog
@@ -80,6 +82,8 @@ class PerceptionNode(ManagedNode):
         if self.settings.calibration:
             mount = read_mount(Path(self.settings.calibration).expanduser())
             transforms.publish_static(self, mount.parent, mount.child, mount.pose)
+        self._chain = chain_of(self.settings) if self.settings.execute else []
+        self._joints = JointStates(self) if self._chain else None
         self._found = Scene()
         if self.settings.detector:
             self.create_subscription(msg.Scene, "objects", self._on_objects, LATCHED)
@@ -206,6 +210,9 @@ class PerceptionNode(ManagedNode):
     def _body_at(self, stamp: float) -> list[Box]:
         """Only our own arm is left out. Under another's, a block must be seen not to be free."""
         settings = self.settings
+        if self._joints:
+            joints = self._joints.at(self._chain, stamp)
+            return [] if joints is None else body_of(settings, joints)
         # TF may run later than the camera, and its newest pose is then the nearest.
         for when in (stamp, 0) if settings.execute else ():
             with suppress(MissingTransform):

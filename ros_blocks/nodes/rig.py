@@ -12,7 +12,7 @@ import rclpy
 from rclpy.parameter import Parameter
 
 from ros_blocks.execution.arm_state import state_file
-from ros_blocks.execution.driver import PERIOD, Driver
+from ros_blocks.execution.driver import PERIOD, Driver, lost_tool
 from ros_blocks.execution.mount import Mount
 from ros_blocks.io.settings import Settings
 from ros_blocks.io.shots import Shot
@@ -20,7 +20,7 @@ from ros_blocks.motion.waypoints import Waypoint
 from ros_blocks.nodes import transforms
 from ros_blocks.nodes.base import BlocksNode, ros_running
 from ros_blocks.nodes.camera import CameraInput
-from ros_blocks.nodes.hardware import RosHardware, ToolWatch
+from ros_blocks.nodes.hardware import ToolWatch, arm_of
 from ros_blocks.perception.pipeline import Perception
 from ros_blocks.world.errors import InputError
 from ros_blocks.world.pose import Pose
@@ -39,8 +39,11 @@ class RosRig:
         self._lookup = transforms.listen_into(self._frames, node)
         if mount:
             self._frames.add(mount.parent, mount.child, 0, mount.pose, static=True)
-        self._watch = ToolWatch(node, self._lookup)
-        self._hardware = RosHardware(node) if drives else None
+        self._hardware, self._watch = (
+            arm_of(node, self._lookup)
+            if drives or settings.arm_action
+            else (None, ToolWatch(node, self._lookup))
+        )
         memory = state_file(settings, node.context.get_domain_id(), node.get_namespace())
         self._driver = self._hardware and Driver(settings, self._hardware, lambda *_: None, memory)
         self._in_base = mount is not None
@@ -51,18 +54,21 @@ class RosRig:
         self._cloud_frame = ""
 
     def tool(self) -> Pose:
-        settings = self._node.settings
-        lost = f"TF has no fresh pose of {settings.tool_frame} in {settings.target_frame}"
+        """As a Move would give it: z down, and the fingers along y."""
         # What queued up while a person was being asked is old.
         self._node.spin_for(0.5)
-        self._spin_until(self._watch.pose, lambda: lost)
-        return self._watch.pose() or self.tool()
+        pose = self._fresh_pose()
+        return self._driver.as_commanded(pose) if self._driver else pose
+
+    def _fresh_pose(self) -> Pose:
+        self._spin_until(self._watch.pose, lambda: lost_tool(self._node.settings))
+        return self._watch.pose() or self._fresh_pose()
 
     def go(self, route: Sequence[Waypoint], then_rest: bool = True) -> None:
         driver, hardware = self._driver, self._hardware
         assert driver and hardware
         self._spin_until(lambda: not hardware.trouble(), hardware.trouble)
-        driver.tick(self._node.now(), self.tool())
+        driver.tick(self._node.now(), self._fresh_pose())
         driver.go(route, then_rest)
         try:
             while driver.moving:
@@ -115,6 +121,7 @@ def ros_rig(
         node = BlocksNode(f"calibration_{os.getpid()}", settings)
         try:
             node.set_parameters([Parameter("use_sim_time", value=use_sim_time)])
+            node.await_description()
             yield RosRig(node, drives, mount)
         finally:
             # Lets a held pose leave before the node goes.

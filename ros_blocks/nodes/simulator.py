@@ -1,8 +1,7 @@
-"""The simulated robot on the topics that a real one has: cloud, TF, clock, pose target, gripper."""
+"""The simulated robot on the topics that a real one has: camera, clock and controllers."""
 
 from __future__ import annotations
 
-import random
 import sys
 import threading
 import time
@@ -10,16 +9,17 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from geometry_msgs.msg import PoseStamped
-from rclpy.action import ActionServer
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import PointCloud2
-from std_msgs.msg import Float64
-from tf2_msgs.msg import TFMessage
 
 from ros_blocks.io.bags.writer import points_message, serialised
 from ros_blocks.nodes import messages, transforms
 from ros_blocks.nodes.base import BlocksNode, give_way, run
+from ros_blocks.nodes.simulated_controllers import (
+    CartesianController,
+    TrajectoryController,
+    serve_gripper,
+)
 from ros_blocks.sim import tables
 from ros_blocks.world import values
 from ros_blocks.world.errors import InputError
@@ -35,27 +35,22 @@ class SimulatorNode(BlocksNode):
         super().__init__("simulator")
         # Imported late, so that a missing MuJoCo is one line and no traceback.
         from ros_blocks.sim.film import Film
-        from ros_blocks.sim.robot import SimulatedRobot
+        from ros_blocks.sim.robots import cubes_for, robot_for
 
         count = self._number("cubes", 16, "Put so many cubes at random. 0: the demo's table.")
-        seed = self._number("seed", 10**6, "Of the random cubes.")
-        self._robot = SimulatedRobot(
-            tables.random_cubes(random.Random(seed), count) if count else tables.DEMO_CUBES
-        )
+        seed, settings = self._number("seed", 10**6, "Of the random cubes."), self.settings
+        self._robot, camera = robot_for(settings, cubes_for(settings, count, seed))
+        kind = TrajectoryController if settings.arm_action else CartesianController
+        self._controller = kind(self, self._robot)
+        self._base = settings.target_frame if settings.arm_action else tables.BASE_FRAME
+        gripper = self._declare("gripper_type", "GripperCommand", "The type of gripper_action.")
+        serve_gripper(self, self._robot, str(gripper))
         self._film_path = str(self._declare("film", "", "A file to keep the motion in."))
         self._film = Film()
         self._clock_publisher = self.create_publisher(Clock, "/clock", 1)
-        self._tf = self.create_publisher(TFMessage, "/tf", 100)
         self._clouds = self.create_publisher(PointCloud2, self.settings.points, 2)
         if self._switch("camera_tf", True, "Publish the camera's true pose."):
-            transforms.publish_static(self, tables.BASE_FRAME, tables.CAMERA_FRAME, tables.CAMERA)
-        self.create_subscription(PoseStamped, self.settings.arm_topic, self._on_target, 1)
-        self.create_subscription(Float64, self.settings.gripper_topic, self._on_opening, 10)
-        if self.settings.gripper_action:
-            from control_msgs.action import GripperCommand
-
-            self._grip_result = GripperCommand.Result
-            ActionServer(self, GripperCommand, self.settings.gripper_action, self._on_grip_goal)
+            transforms.publish_static(self, self._base, tables.CAMERA_FRAME, camera)
         self._window = self._open_window() if self._switch("window", False, "Show it.") else None
         self._state = self._robot.data.qpos.copy(), _START
         self._stopping = threading.Event()
@@ -93,27 +88,13 @@ class SimulatorNode(BlocksNode):
         model, data = self._robot.model, self._robot.data
         return mujoco.viewer.launch_passive(model, data, show_left_ui=False, show_right_ui=False)
 
-    def _on_target(self, target: PoseStamped) -> None:
-        """As cartesian_controllers do, it ignores a pose in another frame, or with a NaN."""
-        pose = messages.pose_of(target.pose)
-        if target.header.frame_id == tables.BASE_FRAME and pose.is_valid:
-            self._robot.aim(pose)
-
-    def _on_opening(self, opening: Float64) -> None:
-        self._robot.grip(opening.data)
-
-    def _on_grip_goal(self, handle: Any) -> Any:
-        self._robot.grip(handle.request.command.position)
-        handle.succeed()
-        return self._grip_result()
-
     def _step(self) -> None:
         if self._fault:
             raise self._fault
         self._robot.run(_PERIOD)
         self._state = joints, now = self._robot.data.qpos.copy(), _START + self._robot.time
-        header = messages.header_of(tables.BASE_FRAME, now)
-        self._tf.publish(messages.tf_message(header, tables.TOOL_FRAME, self._robot.tool()))
+        header = messages.header_of(self._base, now)
+        self._controller.publish(header)
         self._clock_publisher.publish(Clock(clock=header.stamp))
         if self._film_path:
             self._film.add(time.time(), self._robot.time, joints)

@@ -49,7 +49,7 @@ class SimulatedRig:
         self._renderer.close()
 
     def tool(self) -> Pose:
-        return self.robot.tool()
+        return self.driver.as_commanded(self.robot.tool())
 
     def go(self, route: Sequence[Waypoint], then_rest: bool = True) -> None:
         self.driver.go(route, then_rest)

@@ -29,7 +29,7 @@ class DescribedRobot(World):
     def __init__(self, settings: Settings, cubes: Sequence[Block], camera: Pose) -> None:
         arm, size = described_arm(settings), max(settings.known_sizes)
         gripper, hold = arm.gripper, arm.gripper.hold(size, size, settings.clearance)
-        between = (gripper.frame @ Pose(hold.centre)).position
+        between = (gripper.frame @ Pose(hold.held)).position
         super().__init__(_spec_of(arm), cubes, camera, between)
         self.names = [joint.name for joint in (*arm.kinematics.chain, gripper.joint)]
         """The chain's joints, and last the gripper's."""

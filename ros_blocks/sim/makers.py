@@ -20,14 +20,33 @@ _TABLES = {
     "fr3": _FULL_SIZED,
     "so101": {"block_size": 0.025, "workspace": (0.13, 0.27, -0.14, 0.14)},
 }
+_GRIPPERS = {
+    "ur5e": "ParallelGripperCommand",
+    "fr3": "GripperCommand",
+    "so101": "FollowJointTrajectory",
+}
 NAMES = tuple(_TABLES)
 _QUICK = {"max_speed": 0.4, "joint_speed": 0.6, "gripper_time": 0.4, "place_tolerance": 0.005}
 
 
 def simulated_settings(name: str) -> dict[str, Any]:
     """The preset, with a description and a table."""
+    if name not in NAMES:
+        raise InputError(f'there is no robot "{name}"; the simulator has {", ".join(NAMES)}')
     description = {"robot_description": str(description_of(name))}
-    return settings_in(PRESETS / f"{name}.yaml") | description | _TABLES[name] | _QUICK
+    preset = {"joint_states": "/joint_states"} | settings_in(PRESETS / f"{name}.yaml")
+    # Within our namespace, so that a real arm on this machine is sent none of it.
+    names = {
+        one: preset[one].lstrip("/") for one in ("arm_action", "gripper_action", "joint_states")
+    }
+    return preset | names | description | _TABLES[name] | _QUICK
+
+
+def simulator_parameters(name: str) -> dict[str, Any]:
+    """For the nodes: those settings, and the kind of gripper action that the real one has."""
+    given = simulated_settings(name).items()
+    texts = {k: " ".join(map(str, v)) if isinstance(v, list | tuple) else str(v) for k, v in given}
+    return {"config": "", **texts, "gripper_type": _GRIPPERS[name]}
 
 
 def description_of(name: str) -> Path:

@@ -11,6 +11,7 @@ import numpy as np
 from ros_blocks.io.settings import Settings
 from ros_blocks.sim.camera import SimulatedCamera
 from ros_blocks.world.colours import COLOURS
+from ros_blocks.world.errors import InputError
 from ros_blocks.world.footprint import Footprints
 from ros_blocks.world.pose import Pose
 from ros_blocks.world.scene import Block
@@ -61,7 +62,7 @@ def crowded_cubes(
 ) -> list[Block]:
     """Anywhere in the workspace, with at least `gap` between them."""
     size, (across, along) = settings.known_sizes[0], np.reshape(settings.workspace[:4], (2, 2))
-    labels, cubes = rng.sample(list(COLOURS), count), list[Block]()
+    labels, cubes = rng.sample(list(COLOURS), len(COLOURS)) * count, list[Block]()
     for _ in range(100_000):
         x, y = (rng.uniform(low + 0.8 * size, high - 0.8 * size) for low, high in (across, along))
         yaw = rng.uniform(-math.pi / 4, math.pi / 4)
@@ -69,4 +70,4 @@ def crowded_cubes(
             cubes.append(Block(len(cubes) + 1, labels[len(cubes)], size, (x, y, size / 2), yaw))
         if len(cubes) == count:
             return cubes
-    raise ValueError(f"{count} cubes do not fit on the table")
+    raise InputError(f"{count} cubes do not fit in the workspace")

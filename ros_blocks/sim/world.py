@@ -117,6 +117,13 @@ class World:
         if thing:
             geom.size, body.quat = np.divide(thing.size, 2), _turned(thing.yaw)
 
+    def touched(self) -> set[int]:
+        """The ids of the cubes that the robot's moving links touch now, and 0 for the table."""
+        model, pairs = self.model, self.data.contact.geom
+        bodies, is_a_link = model.geom_bodyid[pairs], model.geom_contype[pairs] == 2
+        ids = {body: cube.id for body, cube in zip(self._bodies, self._cubes, strict=True)}
+        return {ids.get(body, 0) for body in bodies[is_a_link[:, ::-1]].tolist()}
+
     def touches_intruder(self) -> bool:
         """With the arm, or with the cube that it holds."""
         model, pairs = self.model, self.data.contact.geom

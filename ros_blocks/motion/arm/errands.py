@@ -16,7 +16,6 @@ from ros_blocks.motion.arm.handling import Arm, Handling
 from ros_blocks.motion.arm.paths import Path
 from ros_blocks.motion.arm.timing import Leg
 from ros_blocks.motion.waypoints import Route, Waypoint, yaw_of
-from ros_blocks.world.failure import Cause
 from ros_blocks.world.pose import Pose, rounded
 from ros_blocks.world.robot import Robot
 from ros_blocks.world.scene import Block, Obstacle, Scene
@@ -82,7 +81,10 @@ class Errands:
     def _at_the_tool(self) -> Handling:
         hold = self._arm.gripper.hold(self._size, self._size, self._robot.clearance)
         centre = self._arm.kinematics.forward(self._here) @ self._arm.gripper.frame
-        return self._handling(self._block_at(centre @ Pose(hold.centre)), self._carries)
+        return self._handling(
+            self._block_at(centre @ Pose(hold.held if self._carries else hold.centre)),
+            self._carries,
+        )
 
     def _is_at(self, point: Waypoint, handling: Handling) -> bool:
         block = self._block_at(point.pose @ Pose(self._robot.tool_offset))
@@ -93,8 +95,9 @@ class Errands:
         """Goes to the top of the line that leads down to it."""
         block = self._block_at(point.pose @ Pose(self._robot.tool_offset))
         handling = self._handling(block, not self._carries)
-        cause = Cause.NO_ROOM_TO_PLACE if self._carries else Cause.NO_ROOM_TO_PICK
-        if (line := next(handling.lines(block, block.yaw, self._here, cause), None)) is None:
+        if (
+            line := next(handling.lines(block, block.yaw, self._here, self._carries), None)
+        ) is None:
             raise handling.refusal
         handling.set(self._carries, None if self._carries else block)
         self._cross("carry" if self._carries else "approach", line[-1], handling)

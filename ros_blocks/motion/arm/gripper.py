@@ -28,6 +28,8 @@ _SLICE, _SLICED = 0.012, 0.09
 _TIP, _LEAST_BITE = 0.01, 0.003
 # In metres. The outline gets another step where it widens by this.
 _STEP = 0.003
+# In metres. A well calibrated camera may still be this far off, which the fingers allow for.
+_ASKEW = 0.003
 _AXES = np.vstack([np.eye(3), -np.eye(3)])
 
 
@@ -37,6 +39,8 @@ class Hold:
     """Of the driven joint, when the fingers touch the block."""
     centre: tuple[float, float, float]
     """The block's, in the gripper's frame."""
+    held: tuple[float, float, float]
+    """Once the fingers have closed. One jaw shoves it against a fixed one."""
     parts: tuple[Part, ...]
     """The open gripper, from the block's centre."""
 
@@ -177,12 +181,15 @@ class Gripper:
                 (narrow, middle) if np.ptp(self._faces(middle, top)) > size else (middle, wide)
             )
         (low, high), (open_low, open_high) = self._faces(wide, top), self._faces(self.open, top)
-        y = (low + high) / 2 if math.isfinite(high - low) else max(low + size / 2, -1.0)
+        # A jaw that swings may have left the block's height, where that is too wide for it.
+        held = (low + high) / 2 if math.isfinite(high - low) else 0.0
         # A fixed jaw must come down clear of the block.
-        room = min(size / 2 + clearance, (open_high - open_low) / 2)
-        y = min(max(y, open_low + room), open_high - room)
+        room = min(size / 2 + clearance + _ASKEW, (open_high - open_low) / 2)
+        y = min(max(held, open_low + room), open_high - room)
         centre = vector((self._meeting[0] * (abs(self._meeting[0]) > _TIP / 2), y, depth))
-        return Hold(wide, centre, self._outline(np.array(centre)))
+        return Hold(
+            wide, centre, (centre[0], float(held), centre[2]), self._outline(np.array(centre))
+        )
 
     def _outline(self, centre: np.ndarray) -> tuple[Part, ...]:
         """Boxes that hold what the open gripper sweeps as it comes straight down."""
@@ -198,7 +205,9 @@ class Gripper:
             steps[-1] = steps[-1][0], bounds
         # Seen from above, the gripper's y runs the other way.
         return tuple(
-            Part(tuple(bounds.mean(0) * (1, -1)), tuple(np.ptp(bounds, axis=0)), lowest)
+            Part(
+                tuple(bounds.mean(0) * (1, -1)), tuple(np.ptp(bounds, axis=0) + 2 * _ASKEW), lowest
+            )
             for lowest, bounds in steps
         )
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Protocol
 
@@ -54,7 +55,8 @@ class Handling:
         self.arm, self.block, self.robot, self._table = arm, block, robot, scene.table
         self._boxes = boxes_of(scene, things, robot.keep_out, arm.base)
         self._hold = arm.gripper.hold(block.size, block.size, robot.clearance)
-        self.in_tool = arm.gripper.frame @ Pose(self._hold.centre)
+        self.in_tool = arm.gripper.frame @ Pose(self._hold.held)
+        """The block's pose while it is held."""
         self.refusal = Refusal.because(Cause.OUT_OF_REACH, block)
         """Why the last thing that was tried cannot be done."""
 
@@ -77,9 +79,16 @@ class Handling:
         collider.set_fingers(self.arm.gripper.open, *[self._hold.position] * carries)
         collider.carry(Box(self.in_tool, (self.block.size,) * 3) if carries else None)
 
-    def lines(self, block: Block, yaw: float, near: np.ndarray, cause: Cause) -> Iterator[Path]:
-        """Straight up from the block, free both with it and without."""
-        tool = self._table @ downwards(block.position, yaw) @ self.in_tool.inverse()
+    def lines(self, block: Block, yaw: float, near: np.ndarray, places: bool) -> Iterator[Path]:
+        """Straight up from where the block is picked or placed, free both with it and without."""
+        between, centre = (
+            self.arm.gripper.frame @ Pose(self._hold.centre),
+            downwards(block.position, yaw),
+        )
+        tool = centre @ (self.in_tool if places else between).inverse()
+        # A fixed jaw slides up the face of what it has set down, which is no collision.
+        block, tool = replace(block, position=(tool @ between).position), self._table @ tool
+        cause = Cause.NO_ROOM_TO_PLACE if places else Cause.NO_ROOM_TO_PICK
         seeds, found = [near] if near is self.arm.rest else [near, self.arm.rest], 0
         for joints in self.arm.kinematics.solutions(tool, seeds):
             line = self._upwards(tool, joints)

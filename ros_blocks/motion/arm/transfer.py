@@ -11,7 +11,6 @@ import numpy as np
 from ros_blocks.motion.arm.handling import Handling
 from ros_blocks.motion.arm.paths import Path
 from ros_blocks.motion.arm.timing import Leg
-from ros_blocks.world.failure import Cause
 from ros_blocks.world.plan import Move
 from ros_blocks.world.scene import Block
 from ros_blocks.world.trajectory import Trajectory
@@ -44,9 +43,9 @@ class Transfer(Handling):
                 continue
             hopeless.add(grasp)
             after = replace(self.block, position=move.to, yaw=move.yaw)
-            for pick in self.lines(self._before(move), grasp, start, Cause.NO_ROOM_TO_PICK):
+            for pick in self.lines(self._before(move), grasp, start, places=False):
                 hopeless.discard(grasp)
-                places = self.lines(after, release, pick[0], Cause.NO_ROOM_TO_PLACE)
+                places = self.lines(after, release, pick[0], places=True)
                 if (place := [] if move.only_picks else next(places, None)) is None:
                     break
                 yield move, pick, place
