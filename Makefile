@@ -30,6 +30,8 @@ lint: setup
 benchmark: setup
 	$(INSTALL) up-fast-downward
 	$(BIN)/python -m benchmarks.goals
+	$(BIN)/python -m benchmarks.orders
+	$(BIN)/python -m benchmarks.trajectories
 	$(BIN)/python -m benchmarks.perception
 	$(BIN)/python -m benchmarks.transport
 	$(BIN)/python -m benchmarks.planning

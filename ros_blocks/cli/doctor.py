@@ -36,7 +36,9 @@ def _findings(options: Namespace, settings: Settings) -> Iterator[Finding]:
     yield ros
     yield (device := _checked("device", partial(_device, settings)))
     settings = settings if device.verdict == FINE else replace(settings, device="cpu")
-    yield _checked("models", partial(_models, settings))
+    if settings.robot_description:
+        yield _checked("description", partial(_description, settings))
+    yield _checked("models", partial(_models, replace(settings, robot_description="")))
     if settings.policy == "nsif" or options.download:
         yield _checked("policy", partial(_policy, settings))
     if settings.detector:
@@ -76,6 +78,12 @@ def _device(settings: Settings) -> str:
     return "ONNX Runtime on the CPU" + (
         f", since {cuda_fault()}" if settings.device == "auto" else ""
     )
+
+
+def _description(settings: Settings) -> str:
+    from ros_blocks.motion.arm.reach import arm_in_words
+
+    return arm_in_words(settings)
 
 
 def _models(settings: Settings) -> str:

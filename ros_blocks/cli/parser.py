@@ -140,7 +140,9 @@ def _say(command: argparse.ArgumentParser) -> None:
         "--timeout", type=_above_zero(float), default=15, help="seconds to wait (default: 15)"
     )
     meaning = "wait until the camera has seen the moves made"
-    command.add_argument("--wait", action="store_true", help=meaning)
+    ways = command.add_mutually_exclusive_group()
+    ways.add_argument("--wait", action="store_true", help=meaning)
+    ways.add_argument("--dry-run", action="store_true", help="print the Plan, and move nothing")
     _live(command)
     _picture(command)
 

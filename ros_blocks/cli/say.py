@@ -19,6 +19,8 @@ def run(options: Namespace) -> int:
         if options.wait:
             plan = client.follow(instruction, print_progress)
             print_outcome(plan, options.json)
+        elif options.dry_run:
+            print_plan(plan := client.plan(instruction), [], options.json)
         else:
             plan, routes = client.say(instruction)
             print_plan(plan, routes, options.json)

@@ -35,6 +35,8 @@ _STANDING, _ON_THE_WAY = 0.004, 0.02
 _PATIENCE = 2.0
 # In metres: how far the arm keeps from what is new, and how far noise may put it into the rest.
 _WARY, _NOISE = 0.01, -0.003
+# At each waypoint, how many levels down the block is that must not have moved.
+_RELIED_ON = {"grasp": (0, "the block"), "lower": (1, "what the block goes on")}
 Report = Callable[[str, str, str], None]
 """Takes a command's id, a status and a message."""
 
@@ -157,11 +159,11 @@ class Driver:
     def _danger(self, motion: Motion, scene: Scene) -> str:
         if motion.hits(self._watch.news(scene), _WARY):
             return "something has come in its way"
-        for point in motion.ahead:
-            if point.name in ("grasp", "lower") and self._watch.has_moved(
-                scene, self._centre(point), self._size
-            ):
-                return f"a block at the {'pick' if point.name == 'grasp' else 'place'} has moved"
+        for point in (point for point in motion.ahead if point.name in _RELIED_ON):
+            levels, what = _RELIED_ON[point.name]
+            x, y, z = self._centre(point)
+            if self._watch.has_moved(scene, (x, y, z - levels * self._size), self._size):
+                return f"{what} has moved"
         return ""
 
     def _centre(self, waypoint: Waypoint) -> Vector:
@@ -296,7 +298,7 @@ class Driver:
         """Once only. The move is then planned again, on what the camera sees."""
         assert self._motion
         is_made = not has_failed and not any(
-            point.name in ("grasp", "lower") for point in self._motion.ahead
+            point.name in _RELIED_ON for point in self._motion.ahead
         )
         self._motion.halt(self._tool)
         if has_failed or not self._has_turned_back:

@@ -52,12 +52,12 @@ class Watch:
         return [*blocks, *(part for one in scene.obstacles for part in self._unexplained(one))]
 
     def has_moved(self, scene: Scene, centre: Vector, size: float) -> bool:
-        """Whether the block that was there, or one right beneath, is seen to be so no longer."""
+        """Whether a block that was within that cube is seen to be as it was no longer."""
         relied_on = [
             block
             for block in self._blocks
             if math.dist(block.position[:2], centre[:2]) < 0.8 * size
-            and block.top > centre[2] - 0.7 * size > block.position[2] - size
+            and abs(block.top - centre[2] - size / 2) < size / 4
         ]
         now = scene.in_table(Pose()).blocks
         return not all(any(_is_as_it_was(block, one) for one in now) for block in relied_on)

@@ -1,4 +1,4 @@
-"""The doctor's checks of a live system. It only listens."""
+"""The doctor's checks of a live system. It sends nothing."""
 
 from __future__ import annotations
 
@@ -13,13 +13,14 @@ from rcl_interfaces.srv import GetParameters
 from rclpy.parameter import parameter_value_to_python
 from rclpy.qos import ReliabilityPolicy
 
+from ros_blocks.execution.driver import lost_tool
 from ros_blocks.io.settings import PARAMETERS, Settings
 from ros_blocks.io.shots import Shot
 from ros_blocks.nodes import transforms
 from ros_blocks.nodes.base import OK, BlocksNode, ros_running
 from ros_blocks.nodes.camera import CameraInput
 from ros_blocks.nodes.findings import FAULT, FINE, NOTE, Finding
-from ros_blocks.nodes.hardware import ToolWatch
+from ros_blocks.nodes.hardware import arm_of
 from ros_blocks.nodes.managed import Peer
 from ros_blocks.perception.pipeline import Perception
 from ros_blocks.world.errors import InputError
@@ -82,13 +83,15 @@ def _findings(
         if "sensor_msgs/msg/PointCloud2" in kinds and node.count_publishers(name)
     ]
     named = expected and (settings.depth_image or settings.points != Settings.points)
-    if not (running or clouds or named):
+    if not (running or clouds or named or (expected and settings.arm_action)):
         yield Finding("live system", NOTE, "no node and no camera is seen; check ROS_DOMAIN_ID")
         return
     absent = {"perception", "planner", *["arm"] * settings.execute} - set(running)
     advice = f"not running: {', '.join(sorted(absent))}. Start them with `ros-blocks up`."
     verdict = FINE if not absent else FAULT if running else NOTE
     yield Finding("nodes", verdict, advice if absent else f"{', '.join(running)} run")
+    if settings.execute:
+        yield from _of_the_arm(node, lookup)
     node.spin_for(max(seconds, min(settings.stale_after, 10) + 0.1))
     level, message, figures = camera.health()
     if not shots:
@@ -100,11 +103,29 @@ def _findings(
     yield Finding("QoS", FINE, f"the camera is {'reliable' if reliable else 'best effort'}")
     rates = ", ".join(f"{value} {name}" for name, value in figures.items() if name != "topic")
     yield Finding("loss rate", *((FINE, rates) if level == OK else (FAULT, message)))
-    if settings.execute:
-        seen = ToolWatch(node, lookup).pose()
-        advice = f"TF has no fresh pose of {settings.tool_frame}. Start the arm's driver."
-        yield Finding("tool", *((FINE, settings.tool_frame) if seen else (FAULT, advice)))
     yield from _of_a_cloud(shots, lookup, settings)
+
+
+def _of_the_arm(node: BlocksNode, lookup: Any) -> Iterator[Finding]:
+    try:
+        is_on_a_topic = not node.settings.robot_description
+        node.await_description()
+        if is_on_a_topic and node.settings.robot_description:
+            from ros_blocks.motion.arm.reach import arm_in_words
+
+            yield Finding("description", FINE, arm_in_words(node.settings))
+        hardware, tool = arm_of(node, lookup)
+    except InputError as error:
+        yield Finding("arm", FAULT, str(error))
+        return
+    # The gripper's kind is known from the graph only after a first look.
+    for _ in range(2):
+        node.spin_for(1)
+        trouble = hardware.trouble()
+    advice = f"{lost_tool(node.settings)}. Start the arm's driver."
+    yield Finding("tool", *((FINE, node.settings.tool_frame) if tool.pose() else (FAULT, advice)))
+    yield Finding("controllers", *((FAULT, trouble) if trouble else (FINE, "both are there")))
+    hardware.close()
 
 
 def _of_a_cloud(shots: deque[Shot], lookup: Any, settings: Settings) -> Iterator[Finding]:

@@ -27,7 +27,7 @@ class RosGripper:
         if settings.gripper_action:
             action_type(_ACTIONS[0])
         else:
-            self._publisher = node.create_publisher(Float64, self._name, 10)
+            self._suit_the_listener()
 
     def close(self) -> None:
         if self._action:
@@ -38,7 +38,7 @@ class RosGripper:
         if self._publisher:
             if self._publisher.get_subscription_count():
                 return ""
-            self._suit_a_forward_controller()
+            self._suit_the_listener()
             return f"no gripper listens on {self._name}; check gripper_topic"
         self._action = self._action or self._client()
         if not (self._action and self._action.is_ready):
@@ -78,9 +78,12 @@ class RosGripper:
         kinds = (kind for kind in _ACTIONS if f"control_msgs/action/{kind}" in types)
         return next((GoalClient(self._node, kind, self._name) for kind in kinds), None)
 
-    def _suit_a_forward_controller(self) -> None:
+    def _suit_the_listener(self) -> None:
+        """A forward command controller takes an array."""
         listeners = self._node.get_subscriptions_info_by_topic(self._name)
         takes_arrays = any(one.topic_type.endswith("/Float64MultiArray") for one in listeners)
-        if takes_arrays and self._publisher.msg_type is Float64:
+        kind = Float64MultiArray if takes_arrays else Float64
+        if self._publisher and self._publisher.msg_type is not kind:
             self._node.destroy_publisher(self._publisher)
-            self._publisher = self._node.create_publisher(Float64MultiArray, self._name, 10)
+            self._publisher = None
+        self._publisher = self._publisher or self._node.create_publisher(kind, self._name, 10)

@@ -18,7 +18,7 @@ _FULL_SIZED = {"block_size": 0.04, "workspace": (0.3, 0.66, -0.26, 0.26)}
 _TABLES = {
     "ur5e": _FULL_SIZED,
     "fr3": _FULL_SIZED,
-    "so101": {"block_size": 0.025, "workspace": (0.13, 0.27, -0.14, 0.14)},
+    "so101": {"block_size": 0.025, "workspace": (0.12, 0.25, -0.14, 0.14)},
 }
 _GRIPPERS = {
     "ur5e": "ParallelGripperCommand",
