@@ -17,11 +17,10 @@ from ros_blocks.execution.mover import Controller, Errand, Motion, Mover, Stuck
 from ros_blocks.execution.streaming import Hardware, PoseStream
 from ros_blocks.execution.watch import Watch
 from ros_blocks.io.settings import Settings
-from ros_blocks.motion.body import USUAL_BLOCK
 from ros_blocks.motion.waypoints import Route, Waypoint, at_height, pose_at, yaw_of
 from ros_blocks.world.errors import InputError
 from ros_blocks.world.pose import Pose, Vector, vector
-from ros_blocks.world.robot import along
+from ros_blocks.world.robot import USUAL_BLOCK, along
 from ros_blocks.world.scene import Scene
 
 PERIOD = 0.02

@@ -67,7 +67,7 @@ class Watch:
         return is_ours or any(_is_as_it_was(before, block) for before in self._blocks)
 
     def _unexplained(self, obstacle: Obstacle) -> Iterator[Obstacle]:
-        known = [*self._blocks, *self._let_go, *self._obstacles]
+        known: list[Thing] = [*self._blocks, *self._let_go, *self._obstacles]
         prints = Footprints.of([one for one in known if one.top + _ABOVE > obstacle.top])
         gaps = prints.gaps([obstacle.position], obstacle.size[:2], obstacle.yaw)
         if gaps.min(initial=math.inf) > _AROUND:

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ros_blocks.grounding import piles as choose
 from ros_blocks.grounding.draft import Draft
@@ -100,7 +99,7 @@ class Moving:
 
     def _in_all_of(self, places: Sequence[Term]) -> list[Condition]:
         """Such as "left of blue and behind green": each side then holds at any distance."""
-        conditions = []
+        conditions: list[Condition] = []
         for place in places:
             ids = tuple(anchor.id for anchor in self._anchors(place))
             area = self._area(place, self._anchors(place))
@@ -229,7 +228,7 @@ class Moving:
             gaps = [gap if own.real else gaps[0], gap if own.imag else gaps[1]]
         return Beside((anchor.id,), sides, (gaps[0], gaps[1]), by_centres=place.has("steps"))
 
-    def _at_the_edge(self, block: Block, place: Term) -> ArrayLike:
+    def _at_the_edge(self, block: Block, place: Term) -> np.ndarray:
         inset = np.array(self.draft.scene.extent()) / 2 - block.size
         way = way_of(way.symbol for way in place.parts)
         if not place.parts:

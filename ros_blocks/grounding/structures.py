@@ -74,7 +74,9 @@ def _structure(
         in_order or going or step.one("shape") not in (Term("row"), Term("group"))
     ):
         yaw = yaw_of(way_of(way.symbol for way in going.parts) or -1j) if going else 0.0
-    return Structure(tuple(slots), tuple(ids), None, yaw, gap and amount_in(gap, blocks[0].size))
+    return Structure(
+        tuple(slots), tuple(ids), None, yaw, amount_in(gap, blocks[0].size) if gap else None
+    )
 
 
 def _from_the_first(

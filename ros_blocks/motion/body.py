@@ -9,9 +9,8 @@ import numpy as np
 from ros_blocks.io.settings import Settings
 from ros_blocks.world.body import Box
 from ros_blocks.world.pose import Pose
+from ros_blocks.world.robot import USUAL_BLOCK
 
-USUAL_BLOCK = 0.04
-"""The edge that is assumed where no block has a size."""
 # In metres: round the body, for noise and an error of calibration; the width that unknown links
 # may take; and all that is above.
 _MARGIN, _LINKS, _HIGH = 0.015, 0.24, 2.0

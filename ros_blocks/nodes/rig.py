@@ -20,7 +20,7 @@ from ros_blocks.motion.waypoints import Waypoint
 from ros_blocks.nodes import transforms
 from ros_blocks.nodes.base import BlocksNode, ros_running
 from ros_blocks.nodes.camera import CameraInput
-from ros_blocks.nodes.hardware import ToolWatch, arm_of
+from ros_blocks.nodes.hardware import RosController, RosHardware, ToolWatch, arm_of
 from ros_blocks.perception.pipeline import Perception
 from ros_blocks.world.errors import InputError
 from ros_blocks.world.pose import Pose
@@ -39,11 +39,11 @@ class RosRig:
         self._lookup = transforms.listen_into(self._frames, node)
         if mount:
             self._frames.add(mount.parent, mount.child, 0, mount.pose, static=True)
-        self._hardware, self._watch = (
-            arm_of(node, self._lookup)
-            if drives or settings.arm_action
-            else (None, ToolWatch(node, self._lookup))
-        )
+        self._hardware: RosHardware | RosController | None = None
+        self._watch: ToolWatch | RosController = ToolWatch(node, self._lookup)
+        # A described arm's pose comes from its joints, even while a person jogs it.
+        if drives or settings.arm_action:
+            self._hardware, self._watch = arm_of(node, self._lookup)
         memory = state_file(settings, node.context.get_domain_id(), node.get_namespace())
         self._driver = self._hardware and Driver(settings, self._hardware, lambda *_: None, memory)
         self._in_base = mount is not None

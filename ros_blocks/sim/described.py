@@ -40,7 +40,8 @@ class DescribedRobot(World):
         self.data.qpos[: len(arm.kinematics.qpos)] = arm.kinematics.qpos
         self.data.ctrl[:] = self.joints()
         self._fingers, self._goal = gripper.open, (np.zeros(1), arm.rest[None])
-        self._tolerance, self.outcome = np.inf, ""
+        self._tolerance = np.inf
+        self.outcome: str | None = ""
         """Of the last trajectory: None while it runs, empty once done, and else why it failed."""
         mujoco.mj_forward(self.model, self.data)
 

@@ -13,7 +13,7 @@ from ros_blocks.sim.camera import SimulatedCamera
 from ros_blocks.world.colours import COLOURS
 from ros_blocks.world.errors import InputError
 from ros_blocks.world.footprint import Footprints
-from ros_blocks.world.pose import Pose
+from ros_blocks.world.pose import Pose, vector
 from ros_blocks.world.scene import Block
 
 CONFIG = Path(__file__).with_name("robot.yaml")
@@ -53,7 +53,7 @@ DEMO_CUBES = (
 def camera_over(settings: Settings) -> Pose:
     """For another robot's workspace: as CAMERA is for ours."""
     low, high = np.reshape(settings.workspace[:4], (2, 2)).T
-    middle, distance = (*(low + high) / 2, 0), max(1.4 * (high - low).max(), 0.45)
+    middle, distance = vector((*(low + high) / 2, 0)), max(1.4 * (high - low).max(), 0.45)
     return SimulatedCamera.looking(elevation=58, azimuth=180, distance=distance, at=middle)
 
 

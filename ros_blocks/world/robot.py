@@ -17,6 +17,8 @@ from ros_blocks.world.trajectory import Joints
 
 # In metres. What hangs higher than this over a block, as a resting arm does, is not in the way.
 HAND_ROOM = 0.15
+# The edge that is assumed where no block has a size.
+USUAL_BLOCK = 0.04
 # A finger that is given no size is taken to be this wide, thick and long.
 _USUAL_FINGER = (0.02, 0.01, 0.05)
 

@@ -71,8 +71,8 @@ class DescribedArm:
 
     def fitted(self, robot: Robot) -> Robot:
         """With this arm at rest, in place of the sizes that stand for one."""
-        sizes = {"gripper_opening": self.gripper.opening, "finger_size": (), "hand_size": ()}
-        return replace(robot, arm=self, joints=tuple(self.rest), **sizes)
+        robot = replace(robot, gripper_opening=self.gripper.opening, finger_size=(), hand_size=())
+        return replace(robot, arm=self, joints=tuple(self.rest))
 
     def parts(self, size: float, clearance: float) -> Sequence[Part]:
         return self.gripper.hold(size, size, clearance).parts

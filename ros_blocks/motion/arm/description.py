@@ -137,7 +137,7 @@ def _joint(element: Element) -> Joint:
     mimic = None
     if leader := _text(element, "mimic", "joint"):
         (multiplier,) = _numbers(element, "mimic", "multiplier", "1")
-        mimic = leader, multiplier, *_numbers(element, "mimic", "offset", "0")[:1]
+        mimic = leader, multiplier, _numbers(element, "mimic", "offset", "0")[0]
     if not any(axis) or not (mimic or limits[0] <= limits[1]):
         raise InputError("it needs an axis, and a lower limit that is below its upper one")
     speed = abs(speed) or _USUAL_SPEED[kind]

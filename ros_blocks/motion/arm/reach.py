@@ -6,7 +6,7 @@ import numpy as np
 
 from ros_blocks.io.settings import Settings
 from ros_blocks.motion.arm.arm import described_arm
-from ros_blocks.motion.body import USUAL_BLOCK
+from ros_blocks.world.robot import USUAL_BLOCK
 
 # In metres: the steps in which it is tried, and how far where no workspace is given.
 _STEP, _FAR = 0.02, 1.5
@@ -16,7 +16,7 @@ def arm_in_words(settings: Settings) -> str:
     """It takes the table to be level with the base. Raises InputError for a bad description."""
     arm, size = described_arm(settings), max(settings.known_sizes, default=USUAL_BLOCK)
     bounds = np.reshape(settings.workspace[:4] or (-_FAR, _FAR) * 2, (2, 2))
-    x, y = (grid.ravel() for grid in np.meshgrid(*(np.arange(*ends, _STEP) for ends in bounds)))
+    x, y = (grid.ravel() for grid in np.meshgrid(*(np.arange(a, b, _STEP) for a, b in bounds)))
     reached = arm.can_work_at(np.column_stack([x, y, np.full(len(x), size / 2)]))
     gripper = f"{arm.gripper.joint.name} opens the fingers to {1000 * arm.gripper.opening:.0f} mm"
     text = f"it has {len(arm.rest)} joints, and {gripper}."

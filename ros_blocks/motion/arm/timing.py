@@ -40,7 +40,7 @@ class Timing:
     def _timed(self, leg: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Without its first point."""
         if len(leg) == 2:
-            leg = np.linspace(*leg, 2 + int(np.abs(leg[1] - leg[0]).max() / _STEP))
+            leg = np.linspace(leg[0], leg[1], 2 + int(np.abs(leg[1] - leg[0]).max() / _STEP))
         tool = np.array([self.forward(joints).position for joints in leg])
         by_joints = (np.abs(np.diff(leg, axis=0)) / self.joint_speeds).max(1)
         by_tool = np.linalg.norm(np.diff(tool, axis=0), axis=1) / self.tool_speed
