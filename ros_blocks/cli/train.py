@@ -38,7 +38,7 @@ _TRAINERS = {
     "paper_both": (train_paper, ("v1", "v2"), Recipe(4, 1e-3)),
 }
 _NAMES = Recipe(30, 4e-3, batch_size=256)
-_PARSER = Recipe(24, 2e-3, batch_size=64, warm_up=0.03, adapter_rank=32, layers=4)
+_PARSER = Recipe(20, 2e-3, batch_size=64, warm_up=0.03, adapter_rank=32, layers=4)
 _POLICY = Recipe(12, 1e-3, batch_size=8)
 _TUNING = Recipe(20, 2e-3)
 _UNDERSTANDING = Recipe(2, 1.5e-3, warm_up=0.03, adapter_rank=16)

@@ -29,7 +29,7 @@ from ros_blocks.grounding.selector import ObjectSelector
 from ros_blocks.grounding.structures import free_standing
 from ros_blocks.io.settings import Settings
 from ros_blocks.language.orders import INCOMPLETE, unclear
-from ros_blocks.language.parser import Parse
+from ros_blocks.language.readings import Parse
 from ros_blocks.language.signatures import NAME, PROGRAM, SET
 from ros_blocks.language.terms import Term, term
 from ros_blocks.world import arrangements

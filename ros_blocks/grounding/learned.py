@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from ros_blocks.grounding.placer import Parts, Placement, Placer
 from ros_blocks.grounding.referents import Referents
 from ros_blocks.grounding.selector import ObjectSelector
-from ros_blocks.language.parser import Parse
+from ros_blocks.language.clauses import JOINTS
+from ros_blocks.language.readings import Parse
 from ros_blocks.language.signatures import NAME
 from ros_blocks.language.terms import Term
 from ros_blocks.world.plan import Refusal, Status
 from ros_blocks.world.scene import NAMELESS, Block, Scene
 
 _AN_ID = re.compile(r"(block|cube|number) \d+")
-_JOINTS = frozenset({".", ";", ",", "and", "then"})
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def clause_of(step: Term, program: Term, words: Sequence[str]) -> range | None:
     after = min((place for place in others if place > max(own)), default=None)
 
     def joints(start: int, end: int) -> list[int]:
-        return [place for place in range(start + 1, end) if words[place] in _JOINTS]
+        return [place for place in range(start + 1, end) if words[place] in JOINTS]
 
     start = 0 if before is None else max(joints(before, min(own)), default=before) + 1
     return range(

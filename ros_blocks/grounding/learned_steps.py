@@ -13,7 +13,7 @@ from ros_blocks.grounding.placer import Placement
 from ros_blocks.grounding.referents import Referents
 from ros_blocks.io.settings import Settings
 from ros_blocks.language.orders import unclear
-from ros_blocks.language.parser import Parse
+from ros_blocks.language.readings import Parse
 from ros_blocks.language.signatures import LENGTH, NAME, NUMBER, SET
 from ros_blocks.language.terms import Term
 from ros_blocks.world.goal import Condition, Goal

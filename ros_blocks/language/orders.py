@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from ros_blocks.language.parser import Parse
+from ros_blocks.language.readings import Parse
 from ros_blocks.language.stopping import is_a_bare_stop
 from ros_blocks.language.terms import Term
 from ros_blocks.language.words import split_words

@@ -16,9 +16,11 @@ from ros_blocks.inference.runtime import Network
 from ros_blocks.inference.tokens import Vocabulary
 from ros_blocks.inference.weights import share_a_base
 from ros_blocks.io.settings import Settings
+from ros_blocks.language.clauses import MOST_NAMES, read_in_parts
 from ros_blocks.language.derivation import COPIED, Derivation
 from ros_blocks.language.hints import hints_for
 from ros_blocks.language.quantities import find_numbers
+from ros_blocks.language.readings import Parse, Reading
 from ros_blocks.language.signatures import NAME, NUMBER, PROGRAM
 from ros_blocks.language.terms import SYMBOL_OF, Term
 
@@ -26,6 +28,8 @@ from ros_blocks.language.terms import SYMBOL_OF, Term
 _RIVAL, _MOST_READINGS = 0.02, 8
 # A word that is this sure to call for a symbol must get it.
 _CALLS_FOR = 0.95
+# A message with so many names is also read in parts, unless its best reading is this sure.
+_LONG, _SURE = 5, 0.9
 
 
 class Tag(IntEnum):
@@ -33,23 +37,6 @@ class Tag(IntEnum):
     STARTS_A_NAME = 1
     CONTINUES_A_NAME = 2
     AMOUNT = 3
-
-
-@dataclass(frozen=True)
-class Reading:
-    program: Term
-    chance: float
-    left_out: str = ""
-    """Words that matter, and that the program does not account for."""
-
-
-@dataclass(frozen=True)
-class Parse:
-    words: tuple[str, ...]
-    names: tuple[Term, ...]
-    """Every mention of a name, whatever its part."""
-    readings: tuple[Reading, ...]
-    """The likeliest first."""
 
 
 class Parser:
@@ -64,14 +51,21 @@ class Parser:
             lambda some: np.array([s in some for s in self.symbols], "f")
         )
 
-    def parse(
-        self, words: Sequence[str], labels: Sequence[str], most: int = _MOST_READINGS
-    ) -> Parse:
+    def parse(self, words: Sequence[str], labels: Sequence[str]) -> Parse:
         """`labels` are the names of the blocks in view."""
+        search = self._search(words, labels)
+        names = [name.span[0] for name in search.names]
+        readings = search.readings() if len(names) <= 2 * MOST_NAMES else ()
+        chance = max((one.chance for one in readings if not one.left_out), default=0)
+        if len(names) >= _LONG and chance < _SURE:
+            in_parts = read_in_parts(words, names, lambda w: self._search(w, labels).readings())
+            readings = (in_parts,) if in_parts and in_parts.chance > chance else readings
+        return Parse(tuple(words), search.names, readings)
+
+    def _search(self, words: Sequence[str], labels: Sequence[str]) -> _Search:
         spelt = *self.network.pieces.arrays([words]), *Vocabulary(()).arrays([words])
         outputs = self.network.run("read", hints_for(words, labels)[None], *spelt)
-        search = _Search(self, tuple(words), *outputs)
-        return Parse(tuple(words), search.names, search.readings(most))
+        return _Search(self, tuple(words), *outputs)
 
 
 @dataclass(frozen=True)
@@ -110,11 +104,11 @@ class _Search:
         starts = (place for place, tag in enumerate(self._tags) if tag == Tag.STARTS_A_NAME)
         self.names = tuple(map(self._name_at, starts))
 
-    def readings(self, most: int) -> tuple[Reading, ...]:
+    def readings(self) -> tuple[Reading, ...]:
         found: dict[Term, float] = defaultdict(float)
         waiting: list[tuple[float, int, _Choice | None]] = [(-1.0, 0, None)]
         serials = itertools.count(1)
-        for _ in range(most):
+        for _ in range(_MOST_READINGS):
             least = _RIVAL * max(found.values(), default=0)
             if not waiting or -waiting[0][0] < least:
                 break

@@ -11,7 +11,7 @@ from ros_blocks.io.files import parse_json
 from ros_blocks.io.requests import GoalText
 from ros_blocks.io.settings import Settings
 from ros_blocks.language.english import listed
-from ros_blocks.language.parser import Reading
+from ros_blocks.language.readings import Reading
 from ros_blocks.motion.robots import robot_of
 from ros_blocks.pipeline.describing import describe_moves
 from ros_blocks.planning.builder import PlanBuilder

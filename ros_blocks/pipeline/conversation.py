@@ -13,7 +13,7 @@ from ros_blocks.grounding.referents import is_indefinite
 from ros_blocks.grounding.resolver import Resolver
 from ros_blocks.io.requests import GoalText
 from ros_blocks.language.orders import says_stop
-from ros_blocks.language.parser import Parse
+from ros_blocks.language.readings import Parse
 from ros_blocks.language.stopping import bare_answer
 from ros_blocks.language.terms import Term
 from ros_blocks.pipeline.achieving import Decision, refusing

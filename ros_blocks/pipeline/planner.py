@@ -17,7 +17,8 @@ from ros_blocks.inference.devices import Device
 from ros_blocks.io.requests import GoalText
 from ros_blocks.io.settings import Settings
 from ros_blocks.language import orders
-from ros_blocks.language.parser import Parse, Parser, Reading
+from ros_blocks.language.parser import Parser
+from ros_blocks.language.readings import Parse, Reading
 from ros_blocks.language.signatures import LENGTH, NAME, SET
 from ros_blocks.language.terms import Term
 from ros_blocks.language.words import split_words

@@ -8,18 +8,17 @@ from dataclasses import dataclass, replace
 
 from ros_blocks.language.english import in_english
 from ros_blocks.language.orders import UNCLEAR
-from ros_blocks.language.parser import Reading
+from ros_blocks.language.readings import Reading
 from ros_blocks.pipeline.achieving import Decision
 from ros_blocks.world.plan import Move, Plan, Refusal, Status
 from ros_blocks.world.pose import cube_yaw
 from ros_blocks.world.scene import Scene
 
 # All chosen on dev data. People seldom ask for what is not there, so such a reading loses weight.
-# So does one that leaves a word out, and so do those that were too unlikely to be tried.
-_IF_REFUSED, _IF_INCOMPLETE, _IF_UNTRIED = 0.3, 0.1, 0.5
-_IF_NO_ORDER = 1.0
+# So does one that leaves a word out, one that is no order, and those too unlikely to be tried.
+_IF_REFUSED, _IF_INCOMPLETE, _IF_NO_ORDER, _IF_UNTRIED = 0.25, 0.1, 0.4, 0.5
 # The parser is surer than it is right, so its share is raised to this power.
-_SHARPNESS = 2.0
+_SHARPNESS = 1.5
 _WORTH_ASKING = 0.12
 # In block lengths: two readings this close are the same.
 _SAME_PLACE = 0.4

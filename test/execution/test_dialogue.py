@@ -7,7 +7,7 @@ from tables import TABLE
 
 from ros_blocks import Planner, Settings
 from ros_blocks.execution.follower import Follower
-from ros_blocks.language.parser import Parse, Reading
+from ros_blocks.language.readings import Parse, Reading
 from ros_blocks.language.terms import parse_program
 
 RED, BLUE, GREEN = TABLE.blocks

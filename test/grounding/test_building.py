@@ -10,7 +10,7 @@ import pytest
 from tables import SIZE, cube, scene_of
 
 from ros_blocks.grounding.context import Context
-from ros_blocks.language.parser import Parse, Reading
+from ros_blocks.language.readings import Parse, Reading
 from ros_blocks.language.terms import parse_program
 from ros_blocks.world.plan import Status
 from ros_blocks.world.scene import Scene

@@ -8,7 +8,7 @@ from tables import TABLE, cube, scene_of
 
 from ros_blocks import Conversation
 from ros_blocks.grounding.context import Context
-from ros_blocks.language.parser import Parse, Reading
+from ros_blocks.language.readings import Parse, Reading
 from ros_blocks.language.terms import parse_program
 
 RED, BLUE, GREEN, FOURTH = range(1, 5)
