@@ -5,8 +5,11 @@ from __future__ import annotations
 import random
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
@@ -15,8 +18,12 @@ from ros_blocks.cli.output import note, print_rows
 from ros_blocks.cli.parser import settings_of
 from ros_blocks.grounding.selector import ObjectSelector
 from ros_blocks.io.settings import Settings
+from ros_blocks.nodes.environment import keep_to_this_machine
 from ros_blocks.pipeline.planner import Planner
 from ros_blocks.world.errors import InputError, MissingData
+
+if TYPE_CHECKING:
+    from ros_blocks.sim.hardware import Wire
 
 _BLOCKS = "The Blocks files are in Data/ of https://github.com/ybisk/GroundedLanguage"
 _SOURCES = {
@@ -39,8 +46,8 @@ def run(options: Namespace) -> int:
     if options.cases:
         _instructions(options, settings, options.cases)
     elif simulated := in_simulation.get(options.part):
-        if options.robot and options.part != "arm":
-            raise InputError("--robot is for `evaluate arm`")
+        if options.robot and options.part not in ("arm", "intrusions"):
+            raise InputError("--robot is for `evaluate arm` and `evaluate intrusions`")
         simulated(options)
     else:
         parts = {
@@ -94,10 +101,28 @@ def _arm(options: Namespace) -> None:
     print_rows([{"calibrations": count, "worst_error_mm": 1000 * max(errors)}], options.json)
 
 
+@contextmanager
+def _wired(options: Namespace) -> Iterator[Wire]:
+    """A maker's arm is driven over ROS, as a real one is."""
+    if not options.robot:
+        from ros_blocks.sim.hardware import DirectWiring
+
+        yield DirectWiring
+        return
+    from ros_blocks.nodes.base import ros_running
+    from ros_blocks.nodes.wiring import RosWiring
+    from ros_blocks.sim.makers import GRIPPERS
+
+    keep_to_this_machine()
+    with ros_running([]):
+        yield partial(RosWiring, gripper=GRIPPERS[options.robot])
+
+
 def _makers_arm(options: Namespace, planner: Planner) -> None:
     from ros_blocks.evaluation import makers
 
-    done = list(_progress(makers.trials(planner, options.seed, options.limit)))
+    with _wired(options) as wire:
+        done = list(_progress(makers.trials(planner, wire, options.seed, options.limit)))
     print_rows(makers.summary_rows(done), options.json)
     if faults := [vars(t) for t in done if t.touched or t.outcome not in ("done", "no room")]:
         print_rows(faults, options.json)
@@ -118,7 +143,8 @@ def _intrusions(options: Namespace) -> None:
     from ros_blocks.evaluation import intrusions
 
     planner = Planner(simulated_robot_settings(options))
-    done = list(_progress(intrusions.trials(planner, options.seed, options.limit)))
+    with _wired(options) as wire:
+        done = list(_progress(intrusions.trials(planner, wire, options.seed, options.limit)))
     print_rows(intrusions.summary_rows(done), options.json)
     if failures := [vars(trial) for trial in done if trial.touched or not trial.built]:
         print_rows(failures, options.json)

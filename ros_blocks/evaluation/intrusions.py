@@ -12,11 +12,14 @@ from typing import Any
 
 import numpy as np
 
+from ros_blocks.io.settings import Settings
 from ros_blocks.pipeline.planner import Planner
 from ros_blocks.sim.closed_loop import ClosedLoop
-from ros_blocks.sim.robot import SimulatedRobot
-from ros_blocks.sim.tables import CAMERA, SIZE, random_cubes
+from ros_blocks.sim.hardware import Wire
+from ros_blocks.sim.robots import cubes_for, robot_for
+from ros_blocks.sim.tables import SIZE
 from ros_blocks.sim.tasks import is_free
+from ros_blocks.sim.world import World
 from ros_blocks.world.footprint import Footprints
 from ros_blocks.world.pose import vector
 from ros_blocks.world.scene import Block, Obstacle
@@ -40,7 +43,7 @@ class Trial:
 class _Intrusion:
     """Call it on every tick. It comes about a second before the arm would get there."""
 
-    def __init__(self, robot: SimulatedRobot, kind: str, cubes: list[Block], rng: random.Random):
+    def __init__(self, robot: World, kind: str, cubes: list[Block], rng: random.Random):
         self._robot, self._kind, self.cubes, self._rng = robot, kind, cubes, rng
         self._until: float | None = None
         self._home, self.touched = robot.tool().position, False
@@ -72,41 +75,48 @@ class _Intrusion:
             self._robot.meddle(self.cubes[0])
             return math.inf
         x, y, _ = (moved if self._kind == "hand at the pick" else anchor).position
-        self._robot.intrude(Obstacle((x, y, SIZE + 0.005 + _HAND[2] / 2), _HAND))
+        self._robot.intrude(Obstacle((x, y, moved.size + 0.005 + _HAND[2] / 2), _HAND))
         return self._rng.uniform(*_STAYS)
 
 
 def _bottle_between(a: Block, b: Block) -> Obstacle:
-    x, y, _ = np.add(a.position, b.position) / 2
-    return Obstacle((x, y, _BOTTLE[2] / 2), _BOTTLE)
+    """A small arm, with its small cubes, gets a small one."""
+    (x, y, _), size = np.add(a.position, b.position) / 2, np.multiply(_BOTTLE, a.size / SIZE)
+    return Obstacle((x, y, size[2] / 2), vector(size))
 
 
-def _table(rng: random.Random) -> list[Block]:
-    """The first two are far apart, with room for a bottle between them."""
+def _table(rng: random.Random, settings: Settings) -> list[Block]:
+    """The first two are far apart, with room for a bottle between them, and for the fingers."""
     while True:
-        cubes = random_cubes(rng, 6)
-        room = Footprints.of(cubes).gaps([_bottle_between(*cubes[:2]).position], _BOTTLE[:2], 0)
-        if math.dist(cubes[0].position, cubes[1].position) > 0.25 and room.min() > 0.01:
+        first, second, *others = cubes = list(cubes_for(settings, 6, rng.randrange(10**6)))
+        bottle = _bottle_between(first, second)
+        room = Footprints.of(cubes).gaps([bottle.position], bottle.size[:2], 0).min()
+        nearest = min(math.dist(first.position, cube.position) for cube in others)
+        apart = math.dist(first.position, second.position)
+        if apart > 6.25 * first.size and room > 0.01 and nearest > 1.6 * first.size:
             return cubes
 
 
-def run_trial(planner: Planner, kind: str, rng: random.Random) -> Trial:
-    cubes = _table(rng)
-    robot = SimulatedRobot(cubes)
+def run_trial(planner: Planner, wire: Wire, kind: str, rng: random.Random) -> Trial:
+    cubes = _table(rng, planner.settings)
+    robot, camera = robot_for(planner.settings, cubes)
     intrusion = _Intrusion(robot, kind, cubes, rng)
-    with closing(ClosedLoop(robot, planner, CAMERA)) as loop:
+    with closing(ClosedLoop(robot, planner, camera, wire=wire)) as loop:
         loop.on_tick = intrusion
         plan = loop.follow(f"Put the {cubes[0].label} block on the {cubes[1].label} block.")
     moved, *others = (math.dist(robot.position_of(c.id), c.position) for c in intrusion.cubes)
-    built = math.dist(robot.position_of(1), np.add(robot.position_of(2), (0, 0, SIZE))) < 0.004
+    on_top = np.add(robot.position_of(2), (0, 0, cubes[0].size))
+    built = math.dist(robot.position_of(1), on_top) < 0.004
     is_astray = not built and moved > _UNDISTURBED and not robot.holds(1)
     touched = intrusion.touched or is_astray or max(others) > _UNDISTURBED
     return Trial(kind, touched, built, plan.ok, plan.message)
 
 
-def trials(planner: Planner, seed: int, limit: int | None = None) -> Iterator[Trial]:
+def trials(planner: Planner, wire: Wire, seed: int, limit: int | None = None) -> Iterator[Trial]:
     for number in range(limit or 100):
-        yield run_trial(planner, KINDS[number % len(KINDS)], random.Random(f"{seed} {number}"))
+        yield run_trial(
+            planner, wire, KINDS[number % len(KINDS)], random.Random(f"{seed} {number}")
+        )
 
 
 def summary_rows(done: list[Trial]) -> list[dict[str, Any]]:

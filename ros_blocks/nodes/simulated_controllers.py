@@ -10,7 +10,7 @@ from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64, Header
+from std_msgs.msg import Float64, Float64MultiArray, Header
 from tf2_msgs.msg import TFMessage
 
 from ros_blocks.io.point_fields import seconds_of
@@ -26,9 +26,12 @@ if TYPE_CHECKING:
 
 
 def serve_gripper(node: BlocksNode, robot: World, kind: str) -> None:
-    """`kind` is the type of `gripper_action`, if there is one."""
+    """`kind` is the type of `gripper_action`, or with none, of `gripper_topic`."""
     settings = node.settings
-    node.create_subscription(Float64, settings.gripper_topic, lambda to: robot.grip(to.data), 10)
+    carries = Float64MultiArray if kind == "Float64MultiArray" else Float64
+    node.create_subscription(
+        carries, settings.gripper_topic, lambda to: robot.grip(float(np.ravel(to.data)[0])), 10
+    )
 
     def on_goal(handle: Any) -> Any:
         goal = handle.request
@@ -64,11 +67,13 @@ class TrajectoryController:
 
     def __init__(self, node: BlocksNode, robot: DescribedRobot) -> None:
         settings, self._robot = node.settings, robot
-        self._names = robot.names[: None if settings.gripper_action == settings.arm_action else -1]
+        self.names = robot.names[: None if settings.gripper_action == settings.arm_action else -1]
+        self.is_heard = True
+        """False keeps the joint states back. For trials."""
         self._states = node.create_publisher(JointState, settings.joint_states, 10)
         self._action = action_type("FollowJointTrajectory")
         self._running: tuple[Any, Future] | None = None
-        ActionServer(
+        self._server = ActionServer(
             node,
             self._action,
             settings.arm_action,
@@ -81,18 +86,25 @@ class TrajectoryController:
     def publish(self, header: Header) -> None:
         robot = self._robot
         state = JointState(header=header, name=robot.names, position=robot.joints().tolist())
-        self._states.publish(state)
+        if self.is_heard:
+            self._states.publish(state)
         if self._running and self._running[0].is_cancel_requested:
             robot.cancel()
         if robot.outcome is not None:
             self._end(robot.outcome)
 
+    def vanish(self) -> None:
+        """As when its process dies. For trials."""
+        self._server.destroy()
+        self._running = None
+        self._robot.cancel()
+
     def _on_goal(self, goal: Any) -> GoalResponse:
         points = goal.trajectory.points
         times = [seconds_of(point.time_from_start) for point in points]
         is_valid = (
-            sorted(goal.trajectory.joint_names) == sorted(self._names)
-            and all(len(point.positions) == len(self._names) for point in points)
+            sorted(goal.trajectory.joint_names) == sorted(self.names)
+            and all(len(point.positions) == len(self.names) for point in points)
             and bool(points)
             and (np.diff(times) > 0).all()
             and not any(points[-1].velocities)
@@ -102,7 +114,7 @@ class TrajectoryController:
     async def _execute(self, handle: Any) -> Any:
         self._end("another goal took its place")
         goal, count = handle.request, len(self._robot.names) - 1
-        columns = [goal.trajectory.joint_names.index(name) for name in self._names]
+        columns = [goal.trajectory.joint_names.index(name) for name in self.names]
         positions = np.array([point.positions for point in goal.trajectory.points])[:, columns]
         times = [seconds_of(point.time_from_start) for point in goal.trajectory.points]
         tolerance = min(

@@ -1,4 +1,4 @@
-"""The whole loop in one thread and without ROS, so that a trial is repeatable, and fast.
+"""The whole loop in one thread, so that a trial is repeatable, and fast.
 
 Perception, the follower and the driver are the ones that the nodes run. They get clouds, the
 tool's pose and the time, and never the true state.
@@ -17,7 +17,7 @@ from ros_blocks.io.settings import Settings
 from ros_blocks.motion.waypoints import Waypoint, pose_at
 from ros_blocks.perception.pipeline import Perception
 from ros_blocks.pipeline.planner import Planner
-from ros_blocks.sim.hardware import SimulatedHardware
+from ros_blocks.sim.hardware import DirectWiring, Wire
 from ros_blocks.sim.renderer import Renderer
 from ros_blocks.sim.world import World
 from ros_blocks.world.cloud import Cloud
@@ -33,20 +33,23 @@ _CAMERA_EVERY, _SELDOM = 10, 75
 class SimulatedRig:
     """The arm and the camera. `mount` is the camera's pose, if the stack is to know it."""
 
-    def __init__(self, robot: World, settings: Settings, mount: Pose | None) -> None:
+    def __init__(
+        self, robot: World, settings: Settings, mount: Pose | None, wire: Wire = DirectWiring
+    ) -> None:
         self.robot, self._settings, self._mount = robot, settings, mount
-        self._hardware = SimulatedHardware(robot, settings)
-        self.driver = Driver(settings, self._hardware, self._report)
+        self._wiring = wire(robot, settings)
+        self.driver = Driver(settings, self._wiring.hardware, self._report)
         self.on_tick: Callable[[], None] = lambda: None
         self.watches_motion = True
         """Without it, few clouds are taken while the arm moves, which halves a trial's time."""
         self._renderer = Renderer(robot)
         in_camera = replace(settings, target_frame="", workspace=())
         self._perception = Perception(settings if mount else in_camera)
-        self.driver.tick(robot.time, robot.tool())
+        self._wiring.tick(self.driver)
 
     def close(self) -> None:
         self._renderer.close()
+        self._wiring.close()
 
     def tool(self) -> Pose:
         return self.driver.as_commanded(self.robot.tool())
@@ -71,7 +74,7 @@ class SimulatedRig:
         self._cloud = self._renderer.capture(self.robot.data.qpos, self.robot.time)
         if not self._mount:
             return self._perception.perceive(self._cloud)
-        scene = self._perception.perceive(self._cloud, self._mount, self._hardware.body())
+        scene = self._perception.perceive(self._cloud, self._mount, self._wiring.body())
         self.driver.see(scene)
         return scene
 
@@ -79,7 +82,7 @@ class SimulatedRig:
         return self._cloud, self._mount or Pose()
 
     def tick(self) -> None:
-        self.driver.tick(self.robot.time, self.robot.tool(), is_empty=self._hardware.is_empty())
+        self._wiring.tick(self.driver)
         self.robot.run(PERIOD)
         self.on_tick()
 
@@ -97,8 +100,9 @@ class ClosedLoop(SimulatedRig):
         mount: Pose,
         settings: Settings | None = None,
         sequencer: Sequencer | None = None,
+        wire: Wire = DirectWiring,
     ) -> None:
-        super().__init__(robot, settings or planner.settings, mount)
+        super().__init__(robot, settings or planner.settings, mount, wire)
         self.follower = Follower(planner, self, sequencer)
         self.commands: list[MoveCommand] = []
         self._outcome: Plan | None = None

@@ -20,7 +20,7 @@ _TABLES = {
     "fr3": _FULL_SIZED,
     "so101": {"block_size": 0.025, "workspace": (0.12, 0.25, -0.14, 0.14)},
 }
-_GRIPPERS = {
+GRIPPERS = {
     "ur5e": "ParallelGripperCommand",
     "fr3": "GripperCommand",
     "so101": "FollowJointTrajectory",
@@ -46,7 +46,7 @@ def simulator_parameters(name: str) -> dict[str, Any]:
     """For the nodes: those settings, and the kind of gripper action that the real one has."""
     given = simulated_settings(name).items()
     texts = {k: " ".join(map(str, v)) if isinstance(v, list | tuple) else str(v) for k, v in given}
-    return {"config": "", **texts, "gripper_type": _GRIPPERS[name]}
+    return {"config": "", **texts, "gripper_type": GRIPPERS[name]}
 
 
 def description_of(name: str) -> Path:

@@ -1,59 +1,43 @@
 """The driver and a simulated maker's arm, with real topics and actions between them."""
 
-import itertools
+import random
 import time
+from functools import partial
 
 import pytest
-from rclpy.action import ActionServer
-from rclpy.executors import SingleThreadedExecutor
-from std_msgs.msg import Float64MultiArray, String
+from std_msgs.msg import String
 
-from ros_blocks import Move, Settings
+from ros_blocks import Move, Planner, Settings
+from ros_blocks.evaluation import intrusions, makers
 from ros_blocks.execution.commands import MoveCommand
 from ros_blocks.execution.driver import Driver
 from ros_blocks.motion.waypoints import route_of
-from ros_blocks.nodes import messages
 from ros_blocks.nodes.base import LATCHED, BlocksNode
 from ros_blocks.nodes.hardware import RosController
-from ros_blocks.nodes.simulated_controllers import TrajectoryController, serve_gripper
-from ros_blocks.sim.makers import description_of, simulated_settings
+from ros_blocks.nodes.wiring import RosWiring
+from ros_blocks.sim.makers import GRIPPERS, NAMES, description_of, simulated_settings
 from ros_blocks.sim.robots import robot_for
 from ros_blocks.world.pose import Pose
 from ros_blocks.world.scene import Block, Obstacle, Scene
 
 CUBE = Block(1, "red", 0.04, (0.45, 0.15, 0.02), 0.3)
 MOVE = Move(1, CUBE.position, (0.45, 0.05, 0.02), 0.3, 1, 0.3)
-SERIALS = itertools.count()
 
 
 class Bench:
-    """Simulated time runs as fast as the messages allow."""
-
     def __init__(self, kind="GripperCommand", cubes=(CUBE,)):
-        space = f"bench_{next(SERIALS)}"
-        names = {one: f"{space}/{one}" for one in ("arm_action", "gripper_action", "joint_states")}
-        names["gripper_topic"] = f"{space}/commands"
-        other = {"one controller": names["arm_action"], "forward": ""}
-        names["gripper_action"] = other.get(kind, names["gripper_action"])
-        quick = {"max_speed": 1, "joint_speed": 1}
-        settings = Settings().changed(simulated_settings("fr3") | names | quick)
+        settings = Settings().changed(
+            simulated_settings("fr3") | {"max_speed": 1, "joint_speed": 1}
+        )
+        actions = {"one controller": settings.arm_action, "Float64MultiArray": ""}
+        settings = settings.changed({"gripper_action": actions.get(kind, settings.gripper_action)})
         self.robot, _ = robot_for(settings, cubes)
-        self.server = BlocksNode(f"{space}_robot", settings)
-        self.client = BlocksNode(f"{space}_arm", settings)
-        self.controller = TrajectoryController(self.server, self.robot)
-        if kind == "forward":
-            topic, grip = settings.gripper_topic, lambda to: self.robot.grip(to.data[0])
-            self.server.create_subscription(Float64MultiArray, topic, grip, 10)
-        else:
-            serve_gripper(self.server, self.robot, kind)
-        self.hardware, self.reports, self.is_heard = RosController(self.client), [], True
-        self.driver = Driver(settings, self.hardware, lambda _, *said: self.reports.append(said))
-        self.executor = SingleThreadedExecutor()
-        for node in self.server, self.client:
-            self.executor.add_node(node)
+        self.wiring, self.reports = RosWiring(self.robot, settings, kind), []
+        self.controller, hardware = self.wiring.controller, self.wiring.hardware
+        self.driver = Driver(settings, hardware, lambda _, *said: self.reports.append(said))
 
     def __enter__(self):
-        self.run(lambda: not self.driver.trouble)
+        self.wiring.tick(self.driver)
         self.driver.see(Scene((CUBE,)))
         self.driver.take(
             MoveCommand("one", "fr3_link0", 1, 0.04, route_of(MOVE, Pose(), (0, 0, 0)))
@@ -61,22 +45,14 @@ class Bench:
         return self
 
     def __exit__(self, *_):
-        self.executor.shutdown()
-        for node in self.server, self.client:
-            node.destroy_node()
+        self.wiring.close()
 
     def run(self, until=None):
-        deadline, hardware = time.monotonic() + 60, self.hardware
+        deadline = time.monotonic() + 60
         while not (until() if until else not self.driver.moving):
             assert time.monotonic() < deadline, self.driver.trouble
             self.robot.run(0.02)
-            if self.is_heard:
-                self.controller.publish(messages.header_of("", self.robot.time))
-            for _ in range(4):
-                self.executor.spin_once(0.0005)
-            self.driver.tick(
-                self.robot.time, hardware.pose(), hardware.trouble(), hardware.is_empty()
-            )
+            self.wiring.tick(self.driver)
         return self.reports[-1:]
 
     def stands_still(self):
@@ -94,7 +70,7 @@ class Bench:
         "ParallelGripperCommand",
         "FollowJointTrajectory",
         "one controller",
-        "forward",
+        "Float64MultiArray",
     ],
 )
 def test_a_move_is_made_with_each_kind_of_gripper(ros, kind):
@@ -121,7 +97,7 @@ def test_a_withdrawn_move_is_cancelled_at_the_controller(ros):
 
 def test_a_rejected_goal_is_reported(ros):
     with Bench() as bench:
-        bench.controller._names.append("another_joint")
+        bench.controller.names.append("another_joint")
         ((status, why),) = bench.run()
         assert status == "aborted" and "rejected" in why
 
@@ -136,8 +112,7 @@ def test_an_arm_that_is_held_back_is_not_reported_done(ros):
 def test_stale_joint_states_halt_it(ros):
     with Bench() as bench:
         bench.run(lambda: bench.robot.outcome is None)
-        bench.is_heard = False
-        time.sleep(0.35)
+        bench.controller.is_heard = False
         ((status, why),) = bench.run()
         assert status == "aborted" and "joint_states" in why
 
@@ -145,10 +120,7 @@ def test_stale_joint_states_halt_it(ros):
 def test_a_controller_that_goes_away_is_reported(ros):
     with Bench() as bench:
         bench.run(lambda: bench.robot.outcome is None)
-        for server in [one for one in bench.server.waitables if isinstance(one, ActionServer)]:
-            server.destroy()
-        bench.robot.cancel()
-        bench.controller._running = None
+        bench.controller.vanish()
         ((status, why),) = bench.run()
         assert status == "aborted" and ("nothing serves" in why or "short of" in why)
 
@@ -162,3 +134,19 @@ def test_the_description_comes_from_its_topic_where_no_file_is_given(ros):
         ".urdf"
     )
     node.destroy_node()
+
+
+def planner_and_wire(name):
+    planner = Planner(Settings().changed(simulated_settings(name) | {"device": "cpu"}))
+    return planner, partial(RosWiring, gripper=GRIPPERS[name])
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_makers_arm_stacks_from_the_camera_alone(ros, name):
+    outcome, touched, message = makers.run_trial(*planner_and_wire(name), "on", random.Random(2))
+    assert (outcome, touched) == ("done", False), message
+
+
+def test_a_makers_arm_goes_round_a_bottle_that_is_set_in_its_way(ros):
+    trial = intrusions.run_trial(*planner_and_wire("fr3"), "bottle", random.Random(2))
+    assert (trial.touched, trial.built, trial.claimed) == (False, True, True), trial.message

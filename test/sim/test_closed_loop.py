@@ -3,12 +3,12 @@ from contextlib import closing
 
 import pytest
 
-from ros_blocks import Planner, Settings, load_settings
-from ros_blocks.evaluation import building, intrusions, makers
+from ros_blocks import Planner, load_settings
+from ros_blocks.evaluation import building, intrusions
 from ros_blocks.evaluation.arm import calibration_error, run_trial
 from ros_blocks.execution.mount import Mount, read_mount, write_mount
 from ros_blocks.sim.closed_loop import ClosedLoop
-from ros_blocks.sim.makers import NAMES, simulated_settings
+from ros_blocks.sim.hardware import DirectWiring
 from ros_blocks.sim.robot import SimulatedRobot
 from ros_blocks.sim.tables import CAMERA, CONFIG, DEMO_CUBES
 
@@ -26,7 +26,7 @@ def test_a_trial_ends_as_it_was_asked_to(robots_planner, kind):
 
 @pytest.mark.parametrize("kind", intrusions.KINDS)
 def test_what_comes_in_the_way_is_not_touched(robots_planner, kind):
-    trial = intrusions.run_trial(robots_planner, kind, random.Random(1))
+    trial = intrusions.run_trial(robots_planner, DirectWiring, kind, random.Random(1))
     assert (trial.touched, trial.built, trial.claimed) == (False, True, True), trial.message
 
 
@@ -89,10 +89,3 @@ def test_a_block_is_turned_where_it_stands(robots_planner):
     with closing(ClosedLoop(robot, robots_planner, CAMERA)) as loop:
         assert loop.follow("Rotate blue 30 degrees clockwise.").ok and len(loop.commands) == 1
     assert robot.cubes()[1].yaw == pytest.approx(-0.524, abs=0.03)
-
-
-@pytest.mark.parametrize("name", NAMES)
-def test_a_makers_arm_stacks_from_the_camera_alone(name):
-    planner = Planner(Settings().changed(simulated_settings(name) | {"device": "cpu"}))
-    outcome, touched, message = makers.run_trial(planner, "on", random.Random(2))
-    assert (outcome, touched) == ("done", False), message
