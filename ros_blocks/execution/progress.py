@@ -22,7 +22,7 @@ from ros_blocks.world.goal import Goal
 from ros_blocks.world.plan import Move, Refusal, Status
 from ros_blocks.world.pose import cube_yaw
 from ros_blocks.world.robot import Robot
-from ros_blocks.world.scene import Block, Scene
+from ros_blocks.world.scene import Block, Obstacle, Scene
 from ros_blocks.world.support import SupportGraph
 from ros_blocks.world.target import Target
 
@@ -32,6 +32,8 @@ _IN_PLACE = 0.35
 _VISIBLE = 0.002
 # In tolerances. A block that is built in is measured less well than when it was put there.
 _KNOCKED = 1.5
+# In a cube's own lengths: how much higher it reaches, from plainly tipped to on its corner.
+_TIPPED = 0.2, 0.75
 _NO_MATCH = 1e3
 
 
@@ -68,6 +70,7 @@ class Progress:
             for column, block in enumerate(seen.blocks)
         ]
         self._known |= {block.id: block for block in blocks}
+        blocks = [one for one in blocks if not (move and _is_tipped(one, move, seen.obstacles))]
         self.scene = replace(self.scene, blocks=tuple(blocks), obstacles=seen.obstacles)
 
     def restart(self, targets: Sequence[Target]) -> None:
@@ -162,6 +165,17 @@ class Progress:
 def _apart(a: Block, b: Block) -> float:
     """In metres; a turn counts as the arc that it makes over one block length."""
     return max(math.dist(a.position, b.position), a.size * abs(cube_yaw(a.yaw - b.yaw)))
+
+
+def _is_tipped(block: Block, move: Move, obstacles: Sequence[Obstacle]) -> bool:
+    """A cube that leans is seen as no cube, but as hidden in its place by something too high."""
+    if not block.inferred or math.dist(block.position, move.to) > _IN_PLACE * block.size:
+        return False
+    over = [
+        one for one in obstacles if math.dist(one.position[:2], block.position[:2]) < block.size / 2
+    ]
+    rise = max((one.top for one in over), default=0) - block.top
+    return _TIPPED[0] < rise / block.size < _TIPPED[1]
 
 
 def _cost(known: Block, seen: Block, covered: bool, move: Move | None) -> float:

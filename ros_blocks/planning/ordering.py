@@ -27,6 +27,13 @@ def moves_in_order(layout: Layout, scene: Scene, robot: Robot) -> Iterator[tuple
     leaves_after, arrives_after, needs_gone = _precedence(layout, scene, robot)
     parked = fewest_to_park(_waits(leaves_after, arrives_after, needs_gone))
     unmoved, unplaced = set(starts), dict.fromkeys(ends)
+    beside = {one: _overlapping(end, ends, end.size / 2) for one, end in ends.items() if robot.arm}
+
+    def delay(one: int) -> tuple[bool, bool]:
+        """A row grows from one end: a block that is lowered between two may catch on either."""
+        is_awaited = any(one in needs_gone[other] for other in beside[one] & unplaced.keys())
+        return not is_awaited, beside[one] <= unplaced.keys()
+
     while unplaced:
         ready = (
             one
@@ -34,7 +41,8 @@ def moves_in_order(layout: Layout, scene: Scene, robot: Robot) -> Iterator[tuple
             if unmoved.isdisjoint(needs_gone[one] | leaves_after[one])
             and unplaced.keys().isdisjoint(arrives_after[one])
         )
-        if (block := next(ready, None)) is not None:
+        block = min(ready, key=delay, default=None) if robot.arm else next(ready, None)
+        if block is not None:
             del unplaced[block]
         else:
             block = min(one for one in parked & unmoved if unmoved.isdisjoint(leaves_after[one]))

@@ -11,6 +11,7 @@ from ros_blocks.motion.waypoints import pose_at
 from ros_blocks.world.arrangements import pyramid, tower
 from ros_blocks.world.goal import Condition, Goal
 from ros_blocks.world.places import At, On
+from ros_blocks.world.scene import Obstacle
 
 RED, BLUE, GREEN = TABLE.blocks
 
@@ -166,6 +167,18 @@ def test_a_move_to_a_hidden_place_is_said_to_be_unconfirmed(planner):
     arm.report("done")
     arm.show(replace(RED, position=arm.target(), yaw=0, inferred=True), BLUE, GREEN)
     assert arm.outcomes[0].ok and "red could not be confirmed" in arm.outcomes[0].message
+
+
+def test_a_block_that_leans_in_its_place_is_not_taken_for_a_hidden_one(planner):
+    arm = Controller(planner, "Put red behind blue.")
+    arm.report("done")
+    x, y, _ = place = arm.target()
+    leaning = Obstacle((x, y, 0.7 * SIZE), (SIZE, SIZE, 1.4 * SIZE))
+    blocks = replace(RED, position=place, yaw=0, inferred=True), BLUE, GREEN
+    for now in range(3, 20):
+        arm.follower.see(replace(TABLE, blocks=blocks, obstacles=(leaning,)), now)
+        arm.follower.tick(now)
+    assert not arm.outcomes[0].ok and "red" in arm.outcomes[0].message
 
 
 def test_a_jump_back_in_time_withdraws_the_move(planner):

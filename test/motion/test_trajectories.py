@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from arms import ARMS, Referee, settings_for, table_for
 from checker import Table
@@ -72,6 +73,22 @@ def test_the_tool_keeps_to_max_speed(own):
         times.append(move.trajectory.segments[3].times[-1])
         assert times[-1] > math.dist(move.start, move.to) / speed
     assert times[0] > 2 * times[1]
+
+
+def test_no_joint_is_asked_for_more_than_half_a_turn_a_second(tmp_path):
+    # Its description allows 10 rad/s.
+    settings = replace(settings_for("so101", tmp_path), joint_speed=0.05, max_speed=1.0)
+    (move,) = achieve(table_for("so101", RED, BLUE), STACK, settings).moves
+    for leg in move.trajectory.segments:
+        speeds = abs(np.diff(leg.positions, axis=0)).T / np.diff(leg.times)
+        assert speeds.max() < 0.051 * np.pi
+
+
+def test_a_row_grows_from_one_end(own):
+    scene = table_for("own", RED, BLUE, GREEN)
+    places = {1: -0.1, 2: 0.0, 3: -0.05}
+    goal = Goal(tuple(Condition(one, At(position=(-0.05, y, 0.02))) for one, y in places.items()))
+    assert [move.block for move in replayed(own, scene, goal).moves] == [1, 3, 2]
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,8 @@ _CLEAR = 0.005
 _JUMP = 0.25
 # Branches of the inverse kinematics that are tried for one grasp.
 _BRANCHES = 2
+# In radians a second. Some descriptions give a limit that their motors are far from reaching.
+_FASTEST = np.pi
 
 
 class Arm(Protocol):
@@ -63,7 +65,7 @@ class Handling:
     @property
     def timing(self) -> Timing:
         kinematics, robot = self.arm.kinematics, self.robot
-        speeds = robot.joint_speed * np.array([joint.speed for joint in kinematics.chain])
+        speeds = robot.joint_speed * np.minimum([one.speed for one in kinematics.chain], _FASTEST)
         return Timing(speeds, robot.max_speed, lambda q: kinematics.forward(q) @ self.in_tool)
 
     def set(self, carries: bool, standing: Block | None = None) -> None:
