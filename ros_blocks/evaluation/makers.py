@@ -81,13 +81,15 @@ def run_trial(planner: Planner, wire: Wire, kind: str, rng: random.Random) -> tu
     mount = Pose(vector(_ASKEW * way / np.linalg.norm(way))) @ camera
     with closing(ClosedLoop(robot, planner, mount, wire=wire)) as loop:
         loop.on_tick = lambda: touched.update(robot.touched())
-        plan = loop.follow(_ORDERS[kind].format(*(cube.label for cube in named)))
+        scene = loop.look()
+        plan = loop.follow(_ORDERS[kind].format(*(cube.label for cube in named)), scene)
         # What is about to topple gets a second to do so.
         for _ in range(50):
             loop.tick()
     pushed = {c.id for c in cubes if math.dist(c.position, robot.position_of(c.id)) > _UNDISTURBED}
-    # The first cube stays, unless a row has to be made elsewhere.
-    unintended = (touched | pushed) - {cube.id for cube in named[kind != "row" :]}
+    # The first cube stays, unless a structure has to be built elsewhere.
+    sent = {b.label for b in scene.blocks if any(b.id == one.block for one in loop.commands)}
+    unintended = (touched | pushed) - {cube.id for cube in named[named[0].label not in sent :]}
     if plan.ok:
         outcome = "done" if _stands(kind, named, robot) else "false success"
     elif loop.commands:

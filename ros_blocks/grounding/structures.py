@@ -87,10 +87,9 @@ def _from_the_first(
     is_a_list = all(lot.is_definite and lot.count == 1 for lot in material.lots)
     if not is_a_list or not all(map(supports.is_alone, blocks)):
         return None
-    if shape == "tower":
-        return Goal(
-            tuple(Condition(b.id, On((a.id,)), commanded=True) for a, b in pairwise(blocks))
-        )
+    # A higher one is left to planning, which moves the first only if the top is out of reach there.
+    if shape == "tower" and len(blocks) == 2:
+        return Goal((Condition(blocks[1].id, On((blocks[0].id,)), commanded=True),))
     width = len(blocks) if shape == "row" else {3: 2, 6: 3, 10: 4}.get(len(blocks), 0)
     way = (way_of(way.symbol for way in going.parts) if going else 0) or -1j
     level, rest = list(blocks[:width]), list(blocks[width:])

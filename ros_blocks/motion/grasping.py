@@ -17,6 +17,8 @@ from ros_blocks.world.robot import HAND_ROOM, Robot, along
 from ros_blocks.world.scene import Block, Obstacle, Scene
 
 Thing = Block | Obstacle
+# The tool's yaws at the pick and the place, with what leaves the gripper no room at them.
+Cramped = dict[tuple[float, float], tuple[Cause, Thing]]
 # In metres: between a carried block's underside and what it passes over.
 _HEADROOM = 0.04
 
@@ -28,13 +30,26 @@ def with_grasp(move: Move, scene: Scene, robot: Robot) -> Move:
         *(other for other in scene.blocks if other.id != block.id),
         *scene.obstacles,
     ]
-    grasps = _grasps(move, block, things, scene, robot)
+    cramped: Cramped = {}
+    grasps = _grasps(move, block, things, scene, robot, cramped)
     first = next(grasps)
     carry, travel = heights(move, block, things, scene, robot)
-    ways = (
-        replace(move, handling=GraspPlan(*one, carry, travel)) for one in chain([first], grasps)
-    )
-    return robot.arm.handled(ways, block, things, scene, robot) if robot.arm else next(ways)
+
+    def way(yaws: tuple[float, float]) -> Move:
+        return replace(move, handling=GraspPlan(*yaws, carry, travel))
+
+    if not (arm := robot.arm):
+        return way(first)
+    try:
+        return arm.handled(map(way, chain([first], grasps)), block, things, scene, robot)
+    except Refusal as refusal:
+        if not cramped or not refusal.failure or refusal.failure.cause is not Cause.OUT_OF_REACH:
+            raise
+        # A wrist that cannot turn to the grasps that have room may well reach one that has none.
+        made = arm.handled(map(way, cramped), block, [], scene, replace(robot, joints=())).handling
+        assert made
+        cause, thing = cramped[made.grasp, made.release]
+        raise Refusal.because(cause, block, thing) from None
 
 
 def check_fits(block: Block, robot: Robot) -> None:
@@ -52,34 +67,35 @@ def _yaw_at_rest(table: Pose, robot: Robot) -> float:
 
 
 def _grasps(
-    move: Move, block: Block, things: Sequence[Thing], scene: Scene, robot: Robot
+    move: Move, block: Block, things: Sequence[Thing], scene: Scene, robot: Robot, cramped: Cramped
 ) -> Iterator[tuple[float, float]]:
-    """The tool's yaws at both ends that leave room for the gripper. Refuses if there are none."""
+    """The tool's yaws at both ends that leave room for the gripper. Refuses if there are none.
+
+    The others are added to `cramped`.
+    """
     check_fits(block, robot)
     rest = _yaw_at_rest(scene.table, robot)
     first = rest + cube_yaw(move.start_yaw - rest)
     # Unless a turn was asked for, a cube may as well arrive a quarter turn further round.
-    extras = (0, 1, -1) if move.turn is None else (0,)
+    # Half a turn helps only where joints have limits, or where the jaws differ.
+    extras = (0, 1, -1, *[2] * bool(robot.arm)) if move.turn is None else (0,)
     pairs = [
         (grasp, grasp + move.whole_turn + extra * QUARTER_TURN)
         for grasp in (first + quarter * QUARTER_TURN for quarter in (0, 1, -1, 2))
         for extra in extras
     ]
     pairs.sort(key=lambda p: (round(abs(p[1] - p[0]), 6), max(abs(yaw - rest) for yaw in p)))
-    at_pick, found = list[Thing | None](), False
     for grasp, release in pairs:
-        at_pick.append(in_the_way(move.start, grasp, block.size, things, robot))
-        at_place = in_the_way(move.to, release, block.size, things, robot)
-        if at_pick[-1] is None and at_place is None:
-            found = True
+        if thing := in_the_way(move.start, grasp, block.size, things, robot):
+            cramped[grasp, release] = Cause.NO_ROOM_TO_PICK, thing
+        elif thing := in_the_way(move.to, release, block.size, things, robot):
+            cramped[grasp, release] = Cause.NO_ROOM_TO_PLACE, thing
+        else:
             yield grasp, release
-    if found:
-        return
-    hemmed_in = None not in at_pick
-    thing = at_pick[0] if hemmed_in else at_place or at_pick[-1]
-    assert thing is not None
-    cause = Cause.NO_ROOM_TO_PICK if hemmed_in else Cause.NO_ROOM_TO_PLACE
-    raise Refusal.because(cause, block, thing)
+    if len(cramped) == len(pairs):
+        # The pick is to blame only if no grasp has room there.
+        cause, thing = min(cramped.values(), key=lambda one: one[0] is Cause.NO_ROOM_TO_PICK)
+        raise Refusal.because(cause, block, thing)
 
 
 def in_the_way(

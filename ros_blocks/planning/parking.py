@@ -79,8 +79,10 @@ def _allowed(block: Block, scene: Scene, robot: Robot, areas: Sequence[Area]) ->
     return places[reachable(places, block.size, scene, robot)]
 
 
-def reachable(places: np.ndarray, size: float, scene: Scene, robot: Robot) -> np.ndarray:
-    """A quick test of (K, 2) places, at the table and above all that stands on it."""
+def reachable(
+    places: np.ndarray, size: float, scene: Scene, robot: Robot, levels: int = 1
+) -> np.ndarray:
+    """A quick test of (K, 2) places, at the table and above what stands or is to stand on it."""
     within = np.ones(len(places), bool)
     if robot.reach or robot.keep_out:
         highest = max((block.top for block in scene.blocks), default=0) + 2 * size
@@ -88,7 +90,7 @@ def reachable(places: np.ndarray, size: float, scene: Scene, robot: Robot) -> np
             points = scene.table.apply(np.column_stack([places, np.full(len(places), height)]))
             within &= robot.can_work_at(points, max(size, robot.gripper_opening / 2 + 0.02))
     if robot.arm:
-        for height in (size / 2, 1.5 * size):
+        for height in (size / 2, (levels + 0.5) * size):
             points = np.column_stack([places, np.full(len(places), height)])[within]
             within[within] = robot.arm.can_work_at(scene.table.apply(points))
     return within

@@ -181,7 +181,8 @@ class Sites:
         scene = stock.scene
         walls = Footprints.of([box for box in scene.obstacles if box.bottom < 2 * size])
         barred = (walls.gaps(empty, size, 0) < robot.clearance).any(1)
-        costs += FORBIDDEN * any_slot(barred | ~reachable(empty, size, scene, robot))
+        barred |= ~reachable(empty, size, scene, robot, int(self._levels.max()) + 1)
+        costs += FORBIDDEN * any_slot(barred)
         if self._structure.position is None:
             is_square = np.abs(np.sin(2 * yaws)) < 1e-6
             inside = np.where(is_square, *(on_table(scene, empty, size * k, 0) for k in (1, 1.42)))

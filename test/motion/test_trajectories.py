@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from arms import ARMS, Referee, settings_for, table_for
 from checker import Table
+from tables import SIZE
 
-from ros_blocks import Condition, Goal, achieve
+from ros_blocks import Condition, Goal, Planner, achieve
 from ros_blocks.world import arrangements
 from ros_blocks.world.places import At, On
 from ros_blocks.world.pose import Pose, cube_yaw
@@ -104,6 +105,37 @@ def test_what_the_whole_arm_cannot_do_is_refused(own, changes, obstacle, cause):
     scene = table_for("own", RED, BLUE, obstacles=(obstacle,) if obstacle else ())
     plan = achieve(scene, STACK, own.changed(changes))
     assert not plan.moves and plan.failure.cause == cause, plan.message
+
+
+def so101_table(tmp_path, *blocks):
+    """Places are from the arm's base. Its fingers open to about 45 mm."""
+    settings = replace(settings_for("so101", tmp_path), gripper_positions=(0.4, -0.15))
+    scaled = ((name, x / 0.45 - 0.45, y / 0.45, *rest) for name, x, y, *rest in blocks)
+    return settings, table_for("so101", *scaled)
+
+
+def test_a_finger_is_never_left_beside_a_block_that_it_has_set_down(tmp_path):
+    far = ("red", 0.226, -0.094), ("blue", 0.226, -0.094, 0.025 / SIZE)
+    settings, scene = so101_table(tmp_path, *far, ("green", 0.2, 0.07))
+    # So far out and so high, the arm can rise only 2 cm from the release.
+    plan = achieve(scene, Goal((Condition(3, On((2,))),)), settings)
+    assert plan.failure.cause == "out_of_reach", plan.message
+
+
+def test_a_tower_is_built_elsewhere_only_if_its_top_is_out_of_reach(tmp_path):
+    for x, moved in (0.16, [2, 3]), (0.226, [1, 2, 3]):
+        blocks = ("red", x, -0.094), ("blue", 0.15, 0.0), ("green", 0.2, 0.07)
+        settings, scene = so101_table(tmp_path, *blocks)
+        plan = Planner(settings).plan(scene, "Build a tower of red, blue and green.")
+        assert [move.block for move in plan.moves] == moved, plan.message
+
+
+def test_a_neighbour_is_blamed_if_the_wrist_reaches_only_grasps_that_it_bars(tmp_path):
+    blocks = ("red", 0.181, -0.06, 0, -0.7), ("blue", 0.154, 0.017, 0, -0.5)
+    neighbours = ("pink", 0.145, -0.067, 0, 0.3), ("green", 0.228, -0.079, 0, -0.7)
+    settings, scene = so101_table(tmp_path, *blocks, *neighbours)
+    assert achieve(scene, STACK, settings).failure.cause == "no_room_to_pick"
+    assert achieve(replace(scene, blocks=scene.blocks[:2]), STACK, settings).ok
 
 
 def test_a_place_out_of_reach_is_refused(own):

@@ -89,14 +89,14 @@ class Handling:
         )
         tool = centre @ (self.in_tool if places else between).inverse()
         # A fixed jaw slides up the face of what it has set down, which is no collision.
-        block, tool = replace(block, position=(tool @ between).position), self._table @ tool
+        shoved, tool = replace(block, position=(tool @ between).position), self._table @ tool
         cause = Cause.NO_ROOM_TO_PLACE if places else Cause.NO_ROOM_TO_PICK
         seeds, found = [near] if near is self.arm.rest else [near, self.arm.rest], 0
         for joints in self.arm.kinematics.solutions(tool, seeds):
             line = self._upwards(tool, joints)
-            for standing in block, None:
+            for standing in shoved, None:
                 line = self._free_part(line, standing, cause)
-            if (len(line) - 1) * _STEP >= _LEAST_RISE:
+            if (len(line) - 1) * _STEP >= _LEAST_RISE and self._is_clear_of(block, line[-1]):
                 yield line
                 if (found := found + 1) == _BRANCHES:
                     return
@@ -131,6 +131,12 @@ class Handling:
                 break
             line.append(onward)
         return line
+
+    def _is_clear_of(self, block: Block, joints: np.ndarray) -> bool:
+        """A finger that is still beside the block would sweep it along on a free path."""
+        self.set(False, block)
+        collider = self.arm.collider
+        return collider.gap(joints) >= _CLEAR or collider.nearest(joints)[1] != block
 
     def _free_part(self, line: Path, standing: Block | None, cause: Cause) -> Path:
         self.set(standing is None, standing)
