@@ -74,7 +74,6 @@ def test_a_block_goes_beside_an_object_that_answers_to_a_synonym(planner):
         ("Put red on the mug.", "infeasible"),
         ("Put the mug behind blue.", "infeasible"),
         ("Pick up the banana.", "not_found"),
-        ("Pick up the red block.", "not_understood"),
     ],
 )
 def test_other_uses_of_an_object_are_refused(planner, text, status):

@@ -87,7 +87,7 @@ def test_a_qualifier_settles_which_block(planner):
         ([], "Don't put red on blue.", "not_understood|cancelled", ""),
         ([], "Put red a few cm left of blue.", "not_understood", "cm"),
         ([], "Put red on blue. " * 200, "not_understood", "limit is 2,000"),
-        ([], "Slice the apple.", "not_understood", "no skill to slice"),
+        ([], "Slice the apple.", "not_understood", "cannot do that"),
         ([], "Pon el bloque rojo sobre el azul.", "not_understood", ""),
         ([], "Put red on blue, then pink on red.", "not_found", "Step 2"),
         ([], "Whoa, hold on!", "cancelled", ""),
@@ -140,9 +140,22 @@ def test_an_obstacle_is_avoided(planner):
 
 def test_the_threshold_refuses_and_force_overrides_everything():
     wary = Planner(Settings(device="cpu", min_confidence=1))
-    assert "min_confidence" in wary.plan(TABLE, "Put red on blue.").message
+    plan = wary.plan(TABLE, "Put red on blue.")
+    assert not plan.moves and plan.message.startswith("Do you mean: red onto blue?")
     for text in ("Put red on blue.", "", "Put pink on mauve."):
         assert len(wary.plan(TABLE, text, force=True).moves) == 1
+
+
+def test_a_long_list_of_end_states_loses_no_clause(planner):
+    names = "red", "blue", "green", "pink", "white", "black", "orange", "yellow"
+    scene = scene_of(*(cube(n, 0.1 * (k % 3 - 1), 0.1 * (k // 3 - 1)) for k, n in enumerate(names)))
+    pairs = (0, 3), (5, 0), (1, 6), (7, 1), (2, 4)
+    clauses = (f"the {names[a]} block is on top of the {names[b]} block" for a, b in pairs)
+    plan = planner.plan(scene, f"I want it so that {', '.join(clauses)}.")
+    ends = {b.id - 1: b.position for b in scene.blocks} | {m.block - 1: m.to for m in plan.moves}
+    assert len(plan.moves) == len(pairs), plan.message
+    for a, b in pairs:
+        assert ends[a] == pytest.approx((*ends[b][:2], ends[b][2] + SIZE))
 
 
 def test_the_shipped_weights_hold_their_scores_on_dev(data, planner):
