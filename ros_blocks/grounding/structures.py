@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import pairwise
+from math import cos, sin
 
 from ros_blocks.grounding.draft import Draft
 from ros_blocks.grounding.material import ORDERS, Material
@@ -17,6 +18,7 @@ from ros_blocks.world.failure import Cause
 from ros_blocks.world.goal import Condition, Goal, Slot, Structure
 from ros_blocks.world.places import Beside, On
 from ros_blocks.world.plan import Refusal, Status
+from ros_blocks.world.pose import cube_yaw
 from ros_blocks.world.scene import Block
 from ros_blocks.world.support import SupportGraph
 
@@ -94,11 +96,15 @@ def _from_the_first(
     way = (way_of(way.symbol for way in going.parts) if going else 0) or -1j
     level, rest = list(blocks[:width]), list(blocks[width:])
     space = amount_in(gap, blocks[0].size) if gap else 0.0
-    others = without(draft, blocks)
-    places = [xy(blocks[0]) + way * k * (1.05 * b.size + space) for k, b in enumerate(level)]
-    if shape not in ("row", "pyramid") or not all(
-        others.is_free(p, level[0].size) for p in places[1:]
-    ):
+    # They take the first one's yaw, and turned cubes stand further apart.
+    first, yaw = blocks[0], abs(cube_yaw(blocks[0].yaw))
+    pitch, span = 1.05 * first.size / cos(yaw) + space, first.size * (cos(yaw) + sin(yaw))
+    # One that waits its turn on an earlier one's place would have to be parked.
+    has_room = (
+        without(draft, blocks[: k + 1]).is_free(xy(first) + way * k * pitch, span)
+        for k in range(1, len(level))
+    )
+    if shape not in ("row", "pyramid") or not all(has_room):
         return None
     side = int(way.real), int(way.imag)
     conditions = [

@@ -184,7 +184,8 @@ class Sites:
         barred |= ~reachable(empty, size, scene, robot, int(self._levels.max()) + 1)
         costs += FORBIDDEN * any_slot(barred)
         if self._structure.position is None:
-            is_square = np.abs(np.sin(2 * yaws)) < 1e-6
+            # A column's blocks keep the yaw of the lowest, whatever that is.
+            is_square = (np.abs(np.sin(2 * yaws)) < 1e-6) & (not self._is_a_column)
             inside = np.where(is_square, *(on_table(scene, empty, size * k, 0) for k in (1, 1.42)))
             inside &= ~scene.supply.holds(empty, -size) if scene.supply else True
             costs[any_slot(~inside)] = np.inf

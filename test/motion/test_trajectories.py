@@ -10,6 +10,7 @@ from checker import Table
 from tables import SIZE
 
 from ros_blocks import Condition, Goal, Planner, achieve
+from ros_blocks.motion.robots import robot_of
 from ros_blocks.world import arrangements
 from ros_blocks.world.places import At, On
 from ros_blocks.world.pose import Pose, cube_yaw
@@ -115,16 +116,29 @@ def so101_table(tmp_path, *blocks):
 
 
 def test_a_finger_is_never_left_beside_a_block_that_it_has_set_down(tmp_path):
-    far = ("red", 0.226, -0.094), ("blue", 0.226, -0.094, 0.025 / SIZE)
-    settings, scene = so101_table(tmp_path, *far, ("green", 0.2, 0.07))
-    # So far out and so high, the arm can rise only 2 cm from the release.
+    settings, scene = two_high(tmp_path, 0.155)
+    # So near and so high, the arm can rise only 2 cm from the release.
     plan = achieve(scene, Goal((Condition(3, On((2,))),)), settings)
     assert plan.failure.cause == "out_of_reach", plan.message
 
 
+def test_a_small_arm_leans_its_tool_to_rise_from_a_high_place(tmp_path):
+    settings, scene = two_high(tmp_path, 0.245)
+    (move,) = replayed(settings, scene, Goal((Condition(3, On((2,))),))).moves
+    forward = robot_of(settings).arm.kinematics.forward
+    low, *_, high = (forward(np.array(one)) for one in move.trajectory.segments[-1].positions)
+    assert math.dist(low.position[:2], high.position[:2]) < 0.001
+    assert high.position[2] - low.position[2] > 0.035
+
+
+def two_high(tmp_path, x):
+    blocks = ("red", x, 0), ("blue", x, 0, 0.025 / SIZE), ("green", 0.2, 0.07)
+    return so101_table(tmp_path, *blocks)
+
+
 def test_a_tower_is_built_elsewhere_only_if_its_top_is_out_of_reach(tmp_path):
-    for x, moved in (0.16, [2, 3]), (0.226, [1, 2, 3]):
-        blocks = ("red", x, -0.094), ("blue", 0.15, 0.0), ("green", 0.2, 0.07)
+    for x, moved in (0.2, [2, 3]), (0.13, [1, 2, 3]):
+        blocks = ("red", x, -0.03), ("blue", 0.19, -0.11), ("green", 0.2, 0.07)
         settings, scene = so101_table(tmp_path, *blocks)
         plan = Planner(settings).plan(scene, "Build a tower of red, blue and green.")
         assert [move.block for move in plan.moves] == moved, plan.message

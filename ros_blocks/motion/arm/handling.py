@@ -30,6 +30,8 @@ _STEP, _RISE, _LEAST_RISE = 0.01, 0.1, 0.02
 _CLEAR = 0.005
 # In radians. A joint that moves more than this in one step is passing a singularity.
 _JUMP = 0.25
+# In radians for each metre of a line, and in all. A small arm cannot point straight down from high.
+_LEAN, _MOST_LEAN = 5.0, 0.2
 # Branches of the inverse kinematics that are tried for one grasp.
 _BRANCHES = 2
 # In radians a second. Some descriptions give a limit that their motors are far from reaching.
@@ -126,7 +128,8 @@ class Handling:
         for height in np.arange(_STEP, _RISE + _STEP / 2, _STEP):
             # The last step is a good guess at the next.
             seed = 2 * line[-1] - line[-2] if line[1:] else joints
-            onward = self.arm.kinematics.solve(Pose(vector(height * up)) @ tool, seed)
+            lean = min(height * _LEAN, _MOST_LEAN)
+            onward = self.arm.kinematics.solve(Pose(vector(height * up)) @ tool, seed, lean)
             if onward is None or np.abs(onward - line[-1]).max() > _JUMP:
                 break
             line.append(onward)

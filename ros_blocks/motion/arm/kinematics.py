@@ -124,8 +124,8 @@ class Kinematics:
                     found.append(joints)
                     yield joints
 
-    def solve(self, pose: Pose, seed: np.ndarray) -> np.ndarray | None:
-        """By damped least squares. None where that gets stuck."""
+    def solve(self, pose: Pose, seed: np.ndarray, lean: float = 0.0) -> np.ndarray | None:
+        """By damped least squares, or None. The tool may lean so many radians, if it has to."""
         model, data, joints = self.model, self._data, seed.copy()
         position, wanted = np.array(pose.position), quaternion_of(pose)
         error, jacobian, between = np.zeros(6), np.zeros((6, model.nv)), np.zeros(4)
@@ -147,7 +147,8 @@ class Kinematics:
             joints = self._stepped(joints, jacobian[:, self.rows], error, 1e-7 + 0.05 * size**2)
         else:
             return None
-        is_near = math.hypot(*error[:3]) < 10 * _WITHIN and size < self._tilt * self._radius
+        tilt = max(self._tilt, lean)
+        is_near = math.hypot(*error[:3]) < 10 * _WITHIN and size < tilt * self._radius
         return joints if is_near else None
 
     def _stepped(
