@@ -254,6 +254,8 @@ def _train(command: argparse.ArgumentParser) -> None:
     )
     meaning = 'tune on your own JSON Lines of "scene", "instruction" and "move"'
     command.add_argument("--examples", type=Path, metavar="FILE", help=meaning)
+    meaning = "for parser: go on from these weights, which then set its base, layers and rank"
+    command.add_argument("--start", type=Path, metavar="FILE", help=meaning)
     command.add_argument(
         "--out",
         type=Path,

@@ -53,10 +53,14 @@ def run(options: Namespace) -> int:
     model = options.model or settings.placement_file
     device = choose_device(settings.device)
     base = settings.language_base or DEFAULT_BASE
+    if options.start and model != "parser":
+        raise InputError(f"--start is for parser, not {model}")
     if options.examples:
         scores = _tune(options, settings, model, device)
     elif model == "parser":
-        job = Run(model, _recipe(options, _PARSER), options.out)
+        if options.start:
+            _check_is_kept(options.start, options.out)
+        job = Run(model, _recipe(options, _PARSER), options.out, start=options.start)
         try:
             scores = train_parser(_blocks_folder(options), base, job, device)
         except MissingData as error:
@@ -92,10 +96,7 @@ def _tune(options: Namespace, settings: Settings, model: str, device: str) -> st
     if model != "placement":
         raise InputError(f"--examples tunes the default placement model, not {model}")
     start = weights_file(model, settings.models)
-    if start.resolve().parent == options.out.resolve():
-        raise InputError(
-            f"tuning would overwrite {start}, which it starts from; give another --out"
-        )
+    _check_is_kept(start, options.out)
     recipe = _recipe(options, _TUNING)
     planner = Planner(replace(settings, placement="default"))
     samples = read_own_samples(options.examples, planner)
@@ -112,6 +113,13 @@ def _tune(options: Namespace, settings: Settings, model: str, device: str) -> st
         Run(model, recipe, options.out, options.examples),
         device,
     )
+
+
+def _check_is_kept(start: Path, out: Path) -> None:
+    if start.resolve().parent == out.resolve():
+        raise InputError(
+            f"tuning would overwrite {start}, which it starts from; give another --out"
+        )
 
 
 def _recipe(options: Namespace, recipe: Recipe) -> Recipe:

@@ -178,6 +178,21 @@ class _Search:
         for leaf in (*self.names, *(one for one in amounts if one.span[-1] not in named)):
             if leaf not in terms:
                 return " ".join(self._words[place] for place in leaf.span)
+        if amount := self._crossed(terms):
+            return " ".join(self._words[place] for place in amount.span)
         absent = 1 - self._parser.mask_of(frozenset({one.symbol for one in terms}))
         unmet = (self._evoked * absent).max(1)
         return self._words[unmet.argmax()] if unmet.max() > _CALLS_FOR else ""
+
+    def _crossed(self, terms: Sequence[Term]) -> Term | None:
+        """An amount that has another's part. In "3 wide, 2 high", both come in the same order."""
+        for parent in terms:
+            said = []
+            for part in parent.parts:
+                evoked = self._evoked[:, self._parser.row_of[part.symbol]]
+                if [one.symbol for one in part.parts] == [NUMBER] and (evoked > 0.5).sum() == 1:
+                    said.append((evoked.argmax(), part.parts[0]))
+            for (word, amount), (later, other) in itertools.permutations(said, 2):
+                if word < later and amount != other and amount.span.start > other.span.start:
+                    return amount
+        return None

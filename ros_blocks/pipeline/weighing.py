@@ -17,6 +17,8 @@ from ros_blocks.world.scene import Scene
 # All chosen on dev data. People seldom ask for what is not there, so such a reading loses weight.
 # So does one that leaves a word out, one that is no order, and those too unlikely to be tried.
 _IF_REFUSED, _IF_INCOMPLETE, _IF_NO_ORDER, _IF_UNTRIED = 0.25, 0.1, 0.4, 0.5
+# A reading that the table leaves unclear says even less against one that is exact.
+_IF_VAGUE = 0.05
 # The parser is surer than it is right, so its share is raised to this power.
 _SHARPNESS = 1.5
 _WORTH_ASKING = 0.12
@@ -35,10 +37,15 @@ class Trial:
 
     @property
     def weight(self) -> float:
+        # "Never put the pump on the valve" is no order, and so has no use for its names.
         if not self.is_of_the_table:
             return self.reading.chance * _IF_NO_ORDER
-        weight = self.reading.chance * (1 if self.decision.plan.is_met else _IF_REFUSED)
-        return weight * (_IF_INCOMPLETE if self.reading.left_out else 1)
+        weight = self.reading.chance * (_IF_INCOMPLETE if self.reading.left_out else 1)
+        # With an offer, all that it names is there, and only something else is in the way.
+        if self.decision.plan.is_met or self.decision.offer:
+            return weight
+        is_vague = self.decision.plan.status is Status.NOT_UNDERSTOOD
+        return weight * (_IF_VAGUE if is_vague else _IF_REFUSED)
 
 
 def weighed(trials: Sequence[Trial], scene: Scene, least: float, refused: Decision) -> Decision:
@@ -97,6 +104,8 @@ def _agree(a: Trial, b: Trial, scene: Scene) -> bool:
         bool(theirs.moves),
     ):
         return False
+    if _gist(a) == _gist(b):
+        return True
     left = _ends(theirs, scene)
     for label, size, move in _ends(ours, scene):
         same = (
@@ -110,6 +119,12 @@ def _agree(a: Trial, b: Trial, scene: Scene) -> bool:
             return False
         left.remove(found)
     return not left
+
+
+def _gist(trial: Trial) -> list[tuple[object, ...]]:
+    """Whether a "nudge" is a move or a small move, either will do."""
+    terms = (one.without("little") if one.parts else one for one in trial.reading.program.walk())
+    return [(t.symbol, t.words, t.value, len(t.parts)) for t in terms if t.symbol != "little"]
 
 
 def _ends(plan: Plan, scene: Scene) -> list[tuple[int | str, float, Move]]:

@@ -54,6 +54,8 @@ class Run:
     recipe: Recipe
     out: Path
     examples: Path | None = None
+    start: Path | None = None
+    """The weights that it goes on from."""
 
     @property
     def command(self) -> str:
@@ -63,6 +65,7 @@ class Run:
             for name, value in given.items()
             if value is not None
         ]
+        flags += [f"--start {shlex.quote(self.start.name)}"] if self.start else []
         source = f"--examples {shlex.quote(self.examples.name)}" if self.examples else "--data DATA"
         needs_data = not self.model.startswith(("names", "policy"))
         return " ".join(

@@ -139,6 +139,19 @@ def test_the_language_models_train_and_load(data, tmp_path, command, model):
     assert Planner(Settings(models=str(tmp_path))).plan(TABLE, "Put red on blue.", force=True).ok
 
 
+def test_the_parser_goes_on_from_weights_that_it_is_given(data, tmp_path, command):
+    flags = "--data", data, "--out", tmp_path, "--epochs", 1, "--limit", 4, "--learning-rate", 1e-6
+    result = command("train", "parser", *flags, "--start", SHIPPED / "parser.safetensors")
+    assert result.status == 0, result.err
+    assert "--start parser.safetensors" in (tmp_path / "parser.md").read_text()
+    assert Planner(Settings(models=str(tmp_path))).plan(TABLE, "Put red on blue.").ok
+    for start, cause in (
+        (tmp_path / "parser.safetensors", "would overwrite"),
+        (SHIPPED / "names.safetensors", "not this kind of model"),
+    ):
+        assert cause in command("train", "parser", *flags, "--start", start).err
+
+
 @pytest.fixture
 def parsers_data(corpus, tmp_path):
     for split in ("train", "dev"):

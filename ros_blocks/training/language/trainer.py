@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 import os
 import random
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import torch
@@ -18,6 +20,8 @@ from torch.utils.data import DataLoader, Dataset
 from ros_blocks.inference.networks.parser import ParserNetwork
 from ros_blocks.inference.networks.words import tensors
 from ros_blocks.inference.tokens import Pieces
+from ros_blocks.inference.torch_runtime import load_weights
+from ros_blocks.inference.weights import arguments_in
 from ros_blocks.language.derivation import SYMBOLS
 from ros_blocks.training.cards import publish
 from ros_blocks.training.corpus import Corpus, Marked
@@ -28,6 +32,7 @@ from ros_blocks.training.language.human import human_sample
 from ros_blocks.training.language.iglu import Iglu
 from ros_blocks.training.loop import Trainer, batches_by_length, fit
 from ros_blocks.training.recipe import Run
+from ros_blocks.world.errors import InputError
 
 # An epoch draws this many samples anew, in chunks that are each sorted into batches.
 _SAMPLES, _CHUNK = 12_288, 3072
@@ -80,7 +85,15 @@ def train_parser(folder: Path, base: str, run: Run, device: str) -> str:
     corpus, iglu = Corpus.read(folder, ("v1", "v2", "blank"), recipe.limit), Iglu.read(folder)
     torch.manual_seed(recipe.seed)
     shape = {"symbols": SYMBOLS, "rank": recipe.adapter_rank or 0, "layers": recipe.layers or 0}
-    network = ParserNetwork(base, **shape).to(device)  # type: ignore[arg-type]
+    network, origin = None, []
+    if run.start:
+        network = cast(ParserNetwork, load_weights(run.start, ParserNetwork, device))
+        stored = arguments_in(run.start)
+        if stored["symbols"] != list(SYMBOLS):
+            raise InputError(f"{run.start} has other symbols than the grammar; leave out --start")
+        base, shape = stored["base"], {name: stored[name] for name in shape}
+        origin = [zlib.crc32(run.start.read_bytes())]
+    network = network or ParserNetwork(base, **shape).to(device)  # type: ignore[arg-type]
     # On a CPU, the fused kernel's gradient takes a fifth of the time.
     network.base.model.set_attn_implementation("eager")
     in_bfloat16 = device == "cuda" or torch.cpu._is_avx512_bf16_supported()
@@ -110,13 +123,13 @@ def train_parser(folder: Path, base: str, run: Run, device: str) -> str:
         epoch,
         loss,
         score,
-        run.fingerprint(recipe.seed, base, len(corpus.train), SYMBOLS),
-        plain_adam=not recipe.adapter_rank,
+        run.fingerprint(recipe.seed, base, len(corpus.train), SYMBOLS, *origin),
+        plain_adam=not shape["rank"],
         warm_up=recipe.warm_up or 0.02,
     )
     network = fit(network, trainer, run.checkpoint("parser"))
     data = f"{corpus}, IGLU train ({len(iglu.orders):,} orders) and generated sentences, on {base}"
-    signature, scores = network.base.signature if recipe.adapter_rank else None, score(network)
+    signature, scores = network.base.signature if shape["rank"] else None, score(network)
     publish(run, network, {"base": base, **shape, "signature": signature}, data, scores)
     return scores
 
