@@ -108,7 +108,8 @@ class Executor:
         if self.state is State.IDLE or self.attempt.command.id != command_id:
             return
         attempt, event = self.attempt, Event.STARTED if status == STARTED else Event.FINISHED
-        why = f"The controller {status}: {message or 'it gave no reason'}. Check the arm."
+        reason = message.rstrip(".") or "it gave no reason"
+        why = f"The controller {status}: {reason}. Check the arm."
         if status == ABORTED:
             self.end(Status.FAILED, why)
         elif event in TRANSITIONS[self.state] and attempt.report not in (DONE, FAILED):
@@ -247,7 +248,9 @@ class Executor:
         try:
             builder = job.progress.plan_again(job.goal, job.settings, allowed, step)
         except Refusal as refusal:
-            attempt.trouble += f" {refusal}" * (str(refusal) not in attempt.trouble)
+            # A block that has gone is known here only by its id, and has been named already.
+            is_gone = step is not None and refusal.status is Status.NOT_FOUND
+            attempt.trouble += f" {refusal}" * (not is_gone and str(refusal) not in attempt.trouble)
             return
         if not builder.moves:
             self._sequencer.end(job)

@@ -9,3 +9,4 @@ gripper_action: /gripper_controller/follow_joint_trajectory
 gripper_joint: gripper
 gripper_positions: [0.4, -0.15]
 arm_tolerance: 0.004
+clearance: 0.004
