@@ -20,7 +20,7 @@ from ros_blocks.language.clauses import MOST_NAMES, read_in_parts
 from ros_blocks.language.derivation import COPIED, Derivation
 from ros_blocks.language.hints import hints_for
 from ros_blocks.language.quantities import find_numbers
-from ros_blocks.language.readings import Parse, Reading
+from ros_blocks.language.readings import Parse, Reading, as_one_move
 from ros_blocks.language.signatures import NAME, NUMBER, PROGRAM
 from ros_blocks.language.terms import SYMBOL_OF, Term
 
@@ -116,7 +116,7 @@ class _Search:
             for _ in range(24 + 3 * len(self._words)):
                 derivation = choice.after.then(choice.written) if choice else Derivation()
                 if isinstance(derivation, Term):
-                    found[derivation] += choice.chance if choice else 0
+                    found[as_one_move(derivation)] += choice.chance if choice else 0
                     break
                 choice, *others = sorted(self._next(choice, derivation), key=lambda c: -c.chance)
                 for other in others:

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ros_blocks.language.terms import Term
+from ros_blocks.language.signatures import LENGTH, PROGRAM, SET
+from ros_blocks.language.terms import Term, term
+
+_IT = Term(SET, (Term("it"),))
 
 
 @dataclass(frozen=True)
@@ -22,3 +25,24 @@ class Parse:
     """Every mention of a name, whatever its part."""
     readings: tuple[Reading, ...]
     """The likeliest first."""
+
+
+def as_one_move(program: Term) -> Term:
+    """Steps that talk one block to its place are one move, if any of them needs the network.
+
+    The network was taught such messages whole, and makes no sense of "slide it until it lines up".
+    """
+    steps = program.parts
+    sets = [one for step in steps for one in step.all(SET)]
+    places = [one for step in steps for one in step.all("place")]
+    if (
+        not any(step.has("described") for step in steps)
+        or any(step.symbol != "put" or len(step.all(SET)) != 1 for step in steps)
+        or any(one not in (sets[0], _IT) for one in sets)
+        or len(sets) + len(places) != sum(len(step.parts) for step in steps)
+        or any(one.symbol == LENGTH for one in program.walk())
+    ):
+        return program
+    named = dict.fromkeys(one for place in places for one in place.all(SET))
+    anchors = term("described", (one for one in named if one != sets[0]))
+    return term(PROGRAM, [term("put", [sets[0], anchors])])

@@ -16,14 +16,15 @@ from ros_blocks.world.scene import Scene
 
 # All chosen on dev data. People seldom ask for what is not there, so such a reading loses weight.
 # So does one that leaves a word out, one that is no order, and those too unlikely to be tried.
-_IF_REFUSED, _IF_INCOMPLETE, _IF_NO_ORDER, _IF_UNTRIED = 0.25, 0.1, 0.4, 0.5
-# A reading that the table leaves unclear says even less against one that is exact.
-_IF_VAGUE = 0.05
+_IF_REFUSED, _IF_INCOMPLETE, _IF_NO_ORDER, _IF_UNTRIED = 0.25, 0.02, 0.4, 0.25
+# One that leaves it all to a placement network, which is unsure, says little against an exact one.
+_IF_VAGUE = 0.01
 # The parser is surer than it is right, so its share is raised to this power.
 _SHARPNESS = 1.5
 _WORTH_ASKING = 0.12
-# In block lengths: two readings this close are the same.
-_SAME_PLACE = 0.4
+# In block lengths and radians: two readings this close are the same. A placement network is
+# less exact than geometry, and its yaw is the corpus's habit rather than something that was said.
+_SAME_POSE, _SAME_DESCRIBED_POSE = (0.4, 0.15), (0.75, math.inf)
 
 
 @dataclass(frozen=True)
@@ -44,12 +45,18 @@ class Trial:
         # With an offer, all that it names is there, and only something else is in the way.
         if self.decision.plan.is_met or self.decision.offer:
             return weight
-        is_vague = self.decision.plan.status is Status.NOT_UNDERSTOOD
+        is_vague = self.decision.plan.status is Status.NOT_UNDERSTOOD and self.is_described
         return weight * (_IF_VAGUE if is_vague else _IF_REFUSED)
+
+    @property
+    def is_described(self) -> bool:
+        return any(step.has("described") for step in self.reading.program.parts)
 
 
 def weighed(trials: Sequence[Trial], scene: Scene, least: float, refused: Decision) -> Decision:
     """`least` is the confidence that it takes to act. `refused` is a Decision with no moves."""
+    # A network that was shown only part of the order is sure of nothing that matters.
+    whole = {trial.reading.program for trial in trials if not trial.reading.left_out}
     trials = [_excused(trial, trials, scene) for trial in trials]
     untried = _IF_UNTRIED * max(1 - sum(trial.reading.chance for trial in trials), 0)
     total = untried + sum(trial.weight for trial in trials)
@@ -60,7 +67,8 @@ def weighed(trials: Sequence[Trial], scene: Scene, least: float, refused: Decisi
     best = max(camp, key=lambda trial: trial.weight * trial.decision.goal.confidence)
     decision, plan = best.decision, best.decision.plan
     share = sum(trial.weight * trial.fit for trial in camp) / total
-    confidence = share**_SHARPNESS * max(map(_own_confidence, camp))
+    witnesses = [trial for trial in camp if trial.reading.program in whole] or [best]
+    confidence = share**_SHARPNESS * max(map(_own_confidence, witnesses))
     if decision.resumes and confidence < least:
         return _refusing(refused, UNCLEAR)
     if not plan.is_met and not (decision.offer and (confidence < least or best.reading.left_out)):
@@ -72,7 +80,7 @@ def weighed(trials: Sequence[Trial], scene: Scene, least: float, refused: Decisi
         return replace(decision, plan=replace(plan, moves=moves))
     if confidence < _WORTH_ASKING or not plan.ok:
         return _refusing(refused, UNCLEAR)
-    meant = plan.message if 0 < len(plan.moves) < 3 else in_english(best.reading.program)
+    meant = plan.message if _tells_all(plan, scene) else in_english(best.reading.program)
     asked = _refusing(refused, f'Do you mean: {meant}? Say "yes", or say it another way.')
     return replace(asked, reading=best.reading, reads_back=True)
 
@@ -83,6 +91,13 @@ def _excused(trial: Trial, trials: Sequence[Trial], scene: Scene) -> Trial:
         return trial
     is_excused = any(not one.reading.left_out and _agree(trial, one, scene) for one in trials)
     return replace(trial, reading=replace(trial.reading, left_out="")) if is_excused else trial
+
+
+def _tells_all(plan: Plan, scene: Scene) -> bool:
+    """Whether its message says which blocks move, and is short enough to check."""
+    names = [block.name for block in scene.blocks]
+    moved = (block for move in plan.moves if (block := scene.block(move.block)))
+    return 0 < len(plan.moves) < 3 and all(names.count(block.name) == 1 for block in moved)
 
 
 def _own_confidence(trial: Trial) -> float:
@@ -106,14 +121,15 @@ def _agree(a: Trial, b: Trial, scene: Scene) -> bool:
         return False
     if _gist(a) == _gist(b):
         return True
+    near, turned = _SAME_DESCRIBED_POSE if a.is_described or b.is_described else _SAME_POSE
     left = _ends(theirs, scene)
     for label, size, move in _ends(ours, scene):
         same = (
             end
             for end in left
             if end[0] == label
-            and math.dist(end[2].to, move.to) < _SAME_PLACE * size
-            and abs(cube_yaw(end[2].yaw - move.yaw)) < 0.15
+            and math.dist(end[2].to, move.to) < near * size
+            and abs(cube_yaw(end[2].yaw - move.yaw)) < turned
         )
         if not (found := next(same, None)):
             return False

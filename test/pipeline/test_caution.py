@@ -8,7 +8,7 @@ from tables import TABLE, cube, scene_of
 
 from ros_blocks import Conversation
 from ros_blocks.grounding.context import Context
-from ros_blocks.language.readings import Parse, Reading
+from ros_blocks.language.readings import Parse, Reading, as_one_move
 from ros_blocks.language.terms import parse_program
 
 RED, BLUE, GREEN, FOURTH = range(1, 5)
@@ -80,3 +80,28 @@ def test_readings_that_differ_are_asked_about(planner):
 def test_a_word_that_is_left_out_stops_the_surest_reading(planner):
     plan = weighed(planner, ('put("red" on("blue"))', 1.0, "twice")).plan
     assert not plan.moves and '"twice"' in plan.message
+
+
+def test_a_read_back_says_which_of_two_alike_would_move(planner):
+    scene = scene_of(*TABLE.blocks, cube("red", 0.2, 0.2))
+    readings = ('put(["red" left] on("blue"))', 0.6), ('put(["red" right] on("green"))', 0.4)
+    read = tuple(Reading(parse_program(text), chance) for text, chance in readings)
+    decision = planner.plan_after(Context(), scene, "", Parse(("x",), (), read))
+    assert decision.reads_back and "left" in decision.plan.message
+
+
+def test_steps_that_talk_one_block_to_its_place_are_one_move():
+    steps = parse_program('put("red" side(left "blue")) put([it] described("green"))')
+    assert as_one_move(steps) == parse_program('put("red" described("blue" "green"))')
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'put("red" described("blue")) put("green" on("red"))',
+        'put("red" described("blue")) put([it] shift(left <2 cm>))',
+        'put("red" on("blue")) put([it] shift(left))',
+    ],
+)
+def test_other_steps_stay_apart(text):
+    assert as_one_move(parse_program(text)) == parse_program(text)
