@@ -68,10 +68,8 @@ def score_placement(planner: Planner, examples: Sequence[Example]) -> dict[str, 
             parts = planner.guessed(scene, text)
             place = planner.model.place(parts, scene, planner.settings.flat, example.block).position
         gold.append(_error(example, place))
-        acted += [
-            made.block == example.block.id and _error(example, made.to) <= 1
-            for made in planner.plan(scene, text).moves
-        ]
+        if moves := planner.plan(scene, text).moves:
+            acted.append(all(_is_right(example, made) for made in moves))
     turns = np.array([abs(cube_yaw(move.yaw - example.yaw)) for example, move in forced])
     rotated = turns[[abs(example.yaw) > _ROTATED for example, _ in forced]]
     return _end_to_end(forced) | {
@@ -109,6 +107,10 @@ def _end_to_end(answers: Sequence[tuple[Example, Move]]) -> dict[str, Any]:
         "mean": float(np.mean(errors)),
         "median": float(np.median(errors)),
     }
+
+
+def _is_right(example: Example, move: Move) -> bool:
+    return move.block == example.block.id and _error(example, move.to) <= 1
 
 
 def _error(example: Example, place: Sequence[float]) -> float:

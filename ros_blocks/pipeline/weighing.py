@@ -19,6 +19,8 @@ from ros_blocks.world.scene import Scene
 _IF_REFUSED, _IF_INCOMPLETE, _IF_NO_ORDER, _IF_UNTRIED = 0.25, 0.02, 0.4, 0.25
 # One that leaves it all to a placement network, which is unsure, says little against an exact one.
 _IF_VAGUE = 0.01
+# That network was taught on messages about one block, so it is not to be trusted on others.
+_IF_ONE_OF_SEVERAL = 0.6
 # The parser is surer than it is right, so its share is raised to this power.
 _SHARPNESS = 1.5
 _WORTH_ASKING = 0.12
@@ -101,7 +103,9 @@ def _tells_all(plan: Plan, scene: Scene) -> bool:
 
 
 def _own_confidence(trial: Trial) -> float:
-    return min((move.confidence for move in trial.decision.plan.moves), default=1.0)
+    least = min((move.confidence for move in trial.decision.plan.moves), default=1.0)
+    is_one_of_several = trial.is_described and len(trial.reading.program.parts) > 1
+    return least * (_IF_ONE_OF_SEVERAL if is_one_of_several else 1)
 
 
 def _refusing(decision: Decision, why: str) -> Decision:

@@ -105,3 +105,15 @@ def test_steps_that_talk_one_block_to_its_place_are_one_move():
 )
 def test_other_steps_stay_apart(text):
     assert as_one_move(parse_program(text)) == parse_program(text)
+
+
+def test_the_network_is_not_trusted_with_one_of_several_orders(planner):
+    text = "Slide red over until it touches the left face of blue."
+    parse = planner.read(TABLE, text)
+
+    def decision(program):
+        readings = (Reading(parse_program(program), 1.0),)
+        return planner.plan_after(Context(), TABLE, text, replace(parse, readings=readings))
+
+    assert decision('put("red" described("blue"))').plan.ok
+    assert decision('put("red" described("blue")) put("green" on("blue"))').reads_back
