@@ -10,6 +10,7 @@ from ros_blocks import Conversation
 from ros_blocks.grounding.context import Context
 from ros_blocks.language.readings import Parse, Reading, as_one_move
 from ros_blocks.language.terms import parse_program
+from ros_blocks.pipeline import weighing
 
 RED, BLUE, GREEN, FOURTH = range(1, 5)
 WITH_YELLOW = scene_of(*TABLE.blocks, cube("yellow", 0.2, 0.2))
@@ -107,13 +108,9 @@ def test_other_steps_stay_apart(text):
     assert as_one_move(parse_program(text)) == parse_program(text)
 
 
-def test_the_network_is_not_trusted_with_one_of_several_orders(planner):
-    text = "Slide red over until it touches the left face of blue."
-    parse = planner.read(TABLE, text)
-
-    def decision(program):
-        readings = (Reading(parse_program(program), 1.0),)
-        return planner.plan_after(Context(), TABLE, text, replace(parse, readings=readings))
-
-    assert decision('put("red" described("blue"))').plan.ok
-    assert decision('put("red" described("blue")) put("green" on("blue"))').reads_back
+@pytest.mark.parametrize(("more", "asks"), [("", False), ('put("green" on("red"))', True)])
+def test_the_network_is_not_trusted_with_one_of_several_orders(planner, more, asks):
+    decision = weighed(planner, ('put("red" on("blue"))', 1.0))
+    reading = Reading(parse_program(f'put("red" described("blue")) {more}'), 1.0)
+    trials = [weighing.Trial(reading, decision)]
+    assert weighing.weighed(trials, TABLE, 0.7, decision).reads_back == asks
