@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
@@ -138,7 +139,7 @@ class PlanBuilder:
             raise Refusal.because(Cause.NOT_IN_VIEW, f"block {min(absent)}")
 
     def _at_the_best_site(self, goal: Goal, limits: Limits) -> tuple[Goal, list[_Step]]:
-        """The Goal as conditions alone, and its moves. If no site does, the best says why."""
+        """The Goal as conditions alone, and its moves."""
         # Imported late, since SciPy would be a third of the start of a command that needs none.
         from ros_blocks.planning.structures import choices
 
@@ -168,7 +169,9 @@ class PlanBuilder:
             else:
                 found = sorted([*found, (plain, steps)], key=lambda pair: cost(pair[1]))
         if not found:
-            raise refusals[0]
+            # What stands in the way at most sites is what the user should move.
+            counts = Counter(map(str, refusals))
+            raise max(refusals, key=lambda refusal: counts[str(refusal)])
         return found[0]
 
     def _steps(self, goal: Goal, limits: Limits) -> list[_Step]:

@@ -110,7 +110,8 @@ def grasps(
         free = {one: [hits for hits in options[one] if left.isdisjoint(hits[0])] for one in tops}
         if not any(free.values()):
             block = poses[tops[0]]
-            hemming = [poses[min(hits & left)] for hits, _ in options[block.id]]
+            hemming: list[Thing] = [poses[min(hits & left)] for hits, _ in options[block.id]]
+            hemming += hit_by_gripper(block.position, block.yaw, block.size, fixed, robot)
             raise Refusal.because(cause, block, *hemming[:1])
         for one in filter(free.get, tops):
             chosen[one] = min(free[one], key=lambda hits: len(hits[0]) + len(hits[1]))

@@ -29,7 +29,7 @@ _SQUARE = np.radians(7)
 # and the least distance between the blocks of two structures.
 _WIDEST, _WIDEST_BRIDGED, _BETWEEN_STRUCTURES = 1.5, 1.3, 2.5
 # How many slots are matched in all, and how many sites of one cost are worth trying.
-_MOST_MATCHES, _MOST_ALIKE = 150_000, 8
+_MOST_MATCHES, _MOST_ALIKE = 150_000, 16
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from ros_blocks.world.robot import Robot
 from ros_blocks.world.scene import Block, Scene
 from ros_blocks.world.visibility import are_hidden
 
-_MOST_SITES, _NO_FIT = 24, 1e6
+_MOST_SITES, _NO_FIT = 40, 1e6
 
 
 @dataclass(frozen=True)

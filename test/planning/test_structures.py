@@ -214,3 +214,10 @@ def test_a_site_avoids_obstacles_and_blocks_that_may_not_be_moved():
     moves, _ = made(scene, build.grid(2, 2, "red", yaw=0), Settings(make_way="never"))
     assert {scene.block(move.block).label for move in moves} == {"red"}
     assert all(move.to[1] > -0.18 for move in moves)
+
+
+def test_a_block_that_no_site_can_have_is_named_with_what_hems_it_in():
+    walls = [cube("grey", 0.043 * x, 0.043 * y) for x, y in ((1, 0), (-1, 0), (0, 1), (0, -1))]
+    scene = scene_of(cube("red", 0, 0), cube("blue", 0.2, 0.2), *walls)
+    plan = achieve(scene, build.row(of=["blue", "red"]), replace(GRIPPER, make_way="never"))
+    assert "no room to pick up red: grey" in plan.message
