@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from rclpy.action import get_action_names_and_types
+from rclpy.validate_topic_name import validate_topic_name
 from std_msgs.msg import Float64, Float64MultiArray
 
 from ros_blocks.motion.robots import gripper_of
@@ -21,7 +22,10 @@ class RosGripper:
     def __init__(self, node: BlocksNode) -> None:
         self._node, settings = node, node.settings
         self.joint, *self.positions = gripper_of(settings)
-        self._name = node.resolve_topic_name(settings.gripper_action or settings.gripper_topic)
+        name = settings.gripper_action or settings.gripper_topic
+        # Resolving checks it too, but does not say which name it refused.
+        validate_topic_name(name)
+        self._name = node.resolve_topic_name(name)
         self._action: GoalClient | None = None
         self._publisher: Any = None
         if settings.gripper_action:

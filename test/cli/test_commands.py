@@ -105,7 +105,11 @@ def test_explain_finds_the_phrases_that_choose_an_operation(tmp_path, command, m
 
 def test_ctrl_c_at_any_moment_of_the_start_leaves_no_traceback(scene):
     # Python's own start cannot be guarded, so the time counts from when ours begins.
-    program = "from ros_blocks.cli.main import main; print(flush=True); exit(main())"
+    program = (
+        # A test run in a shell's background would hand down a SIGINT that is ignored.
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
+        "from ros_blocks.cli.main import main; print(flush=True); exit(main())"
+    )
     for seconds in (0.01, 0.05, 0.1, 0.2, 0.3):
         command = [sys.executable, "-c", program, "plan", "--batch", "/dev/stdin"]
         child = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE)

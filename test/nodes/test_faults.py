@@ -114,7 +114,7 @@ def test_a_killed_planner_is_answered_for_and_comes_back(user):
     moves = len(user.heard["move"])
     user.kill("planner")
     too_late = action.send_goal_async(goal)
-    plan = user.say(RED_ON_BLUE)
+    plan = user.say("Put green on blue.")
     assert (plan.status, "planner node is down" in plan.message) == ("failed", True)
     user.until(lambda: result.done() and too_late.done())
     assert (result.result().result.plan.status, too_late.result().accepted) == ("failed", False)
