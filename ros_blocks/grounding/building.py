@@ -17,12 +17,10 @@ from ros_blocks.grounding.sites import Site, Spot
 from ros_blocks.grounding.siting import Siting
 from ros_blocks.language.english import in_english
 from ros_blocks.language.signatures import SET
-from ros_blocks.language.terms import Term
+from ros_blocks.language.terms import IT, Term
 from ros_blocks.world.failure import Cause
 from ros_blocks.world.plan import Refusal
 from ros_blocks.world.scene import Block
-
-_IT = Term(SET, (Term("it"),))
 
 
 class Building:
@@ -140,8 +138,8 @@ def _places_of(step: Term, resolver: Resolver) -> list[Term]:
     if not resolver.spares or not is_vague:
         return places
     if mentions.follows_a_removal:
-        return [Term("instead", (_IT,))]
-    return [Term("on", (_IT,))] if step.has("there") and mentions.placed else places
+        return [Term("instead", (IT,))]
+    return [Term("on", (IT,))] if step.has("there") and mentions.placed else places
 
 
 def _shape_of(job: Job) -> str:

@@ -5,9 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ros_blocks.language.signatures import LENGTH, PROGRAM, SET
-from ros_blocks.language.terms import Term, term
-
-_IT = Term(SET, (Term("it"),))
+from ros_blocks.language.terms import IT, Term, term
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ def as_one_move(program: Term) -> Term:
     if (
         not any(step.has("described") for step in steps)
         or any(step.symbol != "put" or len(step.all(SET)) != 1 for step in steps)
-        or any(one not in (sets[0], _IT) for one in sets)
+        or any(one not in (sets[0], IT) for one in sets)
         or len(sets) + len(places) != sum(len(step.parts) for step in steps)
         or any(one.symbol == LENGTH for one in program.walk())
     ):

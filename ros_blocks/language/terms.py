@@ -69,6 +69,9 @@ class Term:
         return f"{self.symbol}({inner})" if inner else self.symbol
 
 
+IT = Term(SET, (Term("it"),))
+
+
 def term(symbol: str, parts: Iterable[Term] = ()) -> Term:
     """Puts the parts in the grammar's order. Raises ValueError if they do not fit it."""
     if symbol not in SIGNATURES:
