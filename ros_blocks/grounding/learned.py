@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 from ros_blocks.grounding.placer import Parts, Placement, Placer
 from ros_blocks.grounding.referents import Referents
-from ros_blocks.grounding.selector import ObjectSelector
+from ros_blocks.grounding.selector import ObjectSelector, spoken_names
 from ros_blocks.language.clauses import JOINTS
+from ros_blocks.language.names import exact_spans, forms_of
 from ros_blocks.language.readings import Parse
 from ros_blocks.language.signatures import NAME
 from ros_blocks.language.terms import Term
@@ -84,7 +85,12 @@ def guessed_parts(
     selector: ObjectSelector, scene: Scene, words: Sequence[str], names: Sequence[Term]
 ) -> Parts:
     """For benchmarks, which want every sentence answered: each name is its likeliest block."""
-    blocks = {name.span: selector.guess(name.words, scene.blocks) for name in names}
+    # The parser marks no name in what it takes for a remark.
+    labels = (label for block in scene.blocks for label in spoken_names(block))
+    spans = [name.span for name in names] or [
+        range(*span) for span in exact_spans(words, {f for one in labels for f, _ in forms_of(one)})
+    ]
+    blocks = {s: selector.guess(tuple(words[s.start : s.stop]), scene.blocks) for s in spans}
     # Among nameless blocks, a number is far more often a count than an id.
     is_meant = any(
         block.label != NAMELESS or _AN_ID.fullmatch(" ".join(words[span.start - 1 : span.stop]))

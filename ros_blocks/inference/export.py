@@ -48,8 +48,9 @@ def export(source: Source, folder: Path) -> None:
         # The pieces' vectors are half of an encoder's memory, and need no more precision.
         network.module.base.model.get_input_embeddings().half()
         (folder / PIECES).write_text(json.dumps(network.pieces().stored))
-        if rounded := network.module.in_int8:
-            quantise(network.module.base.model)
+        rounded = bool(network.module.in_int8)
+        for part in network.module.in_int8:
+            quantise(network.module.get_submodule(part))
     for graph, inputs in examples.items():
         path = folder / f"{graph}.ort"
         try:

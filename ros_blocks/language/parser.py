@@ -20,7 +20,7 @@ from ros_blocks.language.clauses import MOST_NAMES, read_in_parts
 from ros_blocks.language.derivation import COPIED, Derivation
 from ros_blocks.language.hints import hints_for
 from ros_blocks.language.quantities import find_numbers
-from ros_blocks.language.readings import Parse, Reading, as_one_move
+from ros_blocks.language.readings import Parse, Reading, as_one_move, is_described
 from ros_blocks.language.signatures import NAME, NUMBER, PROGRAM
 from ros_blocks.language.terms import SYMBOL_OF, Term
 
@@ -57,7 +57,9 @@ class Parser:
         names = [name.span[0] for name in search.names]
         readings = search.readings() if len(names) <= 2 * MOST_NAMES else ()
         chance = max((one.chance for one in readings if not one.left_out), default=0)
-        if len(names) >= _LONG and chance < _SURE:
+        # Talking one block to its place repeats a few names, and is no list.
+        is_one_move = any(is_described(one.program) for one in readings[:1])
+        if len(set(search.names) if is_one_move else names) >= _LONG and chance < _SURE:
             in_parts = read_in_parts(words, names, lambda w: self._search(w, labels).readings())
             readings = (in_parts,) if in_parts and in_parts.chance > chance else readings
         return Parse(tuple(words), search.names, readings)

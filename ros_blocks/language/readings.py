@@ -25,6 +25,11 @@ class Parse:
     """The likeliest first."""
 
 
+def is_described(program: Term) -> bool:
+    """Whether it leaves a place to a placement network."""
+    return any(step.has("described") for step in program.parts)
+
+
 def as_one_move(program: Term) -> Term:
     """Steps that talk one block to its place are one move, if any of them needs the network.
 
@@ -34,7 +39,7 @@ def as_one_move(program: Term) -> Term:
     sets = [one for step in steps for one in step.all(SET)]
     places = [one for step in steps for one in step.all("place")]
     if (
-        not any(step.has("described") for step in steps)
+        not is_described(program)
         or any(step.symbol != "put" or len(step.all(SET)) != 1 for step in steps)
         or any(one not in (sets[0], IT) for one in sets)
         or len(sets) + len(places) != sum(len(step.parts) for step in steps)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 
 from ros_blocks.language.quantities import Unit, find_numbers
 from ros_blocks.language.signatures import (
@@ -38,7 +39,7 @@ class Term:
 
     def all(self, *kinds: str) -> list[Term]:
         """The parts that have one of these symbols, or else are of one of these kinds."""
-        wanted = {one for k in kinds for one in ((k,) if k in SIGNATURES else of_kind(k))}
+        wanted = _symbols_of(kinds)
         return [part for part in self.parts if part.symbol in wanted]
 
     def one(self, *kinds: str) -> Term | None:
@@ -67,6 +68,11 @@ class Term:
         if self.symbol == PROGRAM:
             return inner
         return f"{self.symbol}({inner})" if inner else self.symbol
+
+
+@cache
+def _symbols_of(kinds: tuple[str, ...]) -> set[str]:
+    return {one for kind in kinds for one in ((kind,) if kind in SIGNATURES else of_kind(kind))}
 
 
 IT = Term(SET, (Term("it"),))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ros_blocks.grounding import learned
@@ -25,7 +26,7 @@ from ros_blocks.language.words import split_words
 from ros_blocks.motion.robots import robot_of
 from ros_blocks.pipeline.achieving import NO_SCENE, Decision, decide, decide_goal, refusing
 from ros_blocks.pipeline.describing import describe_moves
-from ros_blocks.pipeline.weighing import Trial, weighed
+from ros_blocks.pipeline.weighing import Trial, is_outweighed, weighed
 from ros_blocks.planning.builder import PlanBuilder
 from ros_blocks.research.paper.model import PaperPlacer
 from ros_blocks.world.goal import Goal
@@ -75,15 +76,22 @@ class Planner:
                 raise Refusal(Status.CANCELLED, orders.STOPPED)
         except Refusal as refusal:
             return refusing(context, scene, instruction, refusal)
-        trials = [self._tried(one, parse, context, scene, instruction) for one in parse.readings]
         if context.confirmed:
-            return trials[0].decision
-        unclear = Refusal(Status.NOT_UNDERSTOOD, orders.UNCLEAR)
-        refused = refusing(context, scene, instruction, unclear)
+            return self._tried(parse.readings[0], parse, context, scene, instruction).decision
+        refused = refusing(context, scene, instruction, orders.unclear(orders.UNCLEAR))
+        trials: list[Trial] = []
+        for reading in parse.readings:
+            trials.append(self._tried(reading, parse, context, scene, instruction, trials))
         return weighed(trials, scene or Scene(), self.settings.min_confidence, refused)
 
     def _tried(
-        self, reading: Reading, parse: Parse, context: Context, scene: Scene | None, text: str
+        self,
+        reading: Reading,
+        parse: Parse,
+        context: Context,
+        scene: Scene | None,
+        text: str,
+        likelier: Sequence[Trial] = (),
     ) -> Trial:
         fit = 1.0
 
@@ -118,6 +126,8 @@ class Planner:
                 raise Refusal(Status.NO_SCENE, NO_SCENE)
         except Refusal as refusal:
             return Trial(reading, refusing(context, scene, text, refusal), is_of_the_table=False)
+        if is_outweighed(reading, likelier):
+            return Trial(reading, refusing(context, scene, text, orders.unclear(orders.UNCLEAR)))
         decision = decide(context, scene, text, build, self.settings)
         return Trial(reading, replace(decision, reading=reading), fit)
 

@@ -8,7 +8,9 @@ from dataclasses import dataclass, replace
 
 from ros_blocks.language.english import in_english
 from ros_blocks.language.orders import UNCLEAR
-from ros_blocks.language.readings import Reading
+from ros_blocks.language.readings import Reading, is_described
+from ros_blocks.language.signatures import SET
+from ros_blocks.language.terms import Term
 from ros_blocks.pipeline.achieving import Decision
 from ros_blocks.world.plan import Move, Plan, Refusal, Status
 from ros_blocks.world.pose import cube_yaw
@@ -27,6 +29,8 @@ _WORTH_ASKING = 0.12
 # In block lengths and radians: two readings this close are the same. A placement network is
 # less exact than geometry, and its yaw is the corpus's habit rather than something that was said.
 _SAME_POSE, _SAME_DESCRIBED_POSE = (0.4, 0.15), (0.75, math.inf)
+# These say how blocks are ordered in a shape, and change neither the blocks nor the shape.
+_ARRANGING = "going", "largest_first", "smallest_first", "ascending", "descending", "rainbow"
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,13 @@ class Trial:
 
     @property
     def is_described(self) -> bool:
-        return any(step.has("described") for step in self.reading.program.parts)
+        return is_described(self.reading.program)
+
+
+def is_outweighed(reading: Reading, trials: Sequence[Trial]) -> bool:
+    """Whether it leaves a word out, where a likelier reading has none left out and can be done."""
+    whole = (trial for trial in trials if not trial.reading.left_out)
+    return bool(reading.left_out) and any(trial.decision.plan.is_met for trial in whole)
 
 
 def weighed(trials: Sequence[Trial], scene: Scene, least: float, refused: Decision) -> Decision:
@@ -62,13 +72,19 @@ def weighed(trials: Sequence[Trial], scene: Scene, least: float, refused: Decisi
     trials = [_excused(trial, trials, scene) for trial in trials]
     untried = _IF_UNTRIED * max(1 - sum(trial.reading.chance for trial in trials), 0)
     total = untried + sum(trial.weight for trial in trials)
-    camps = [[other for other in trials if _agree(trial, other, scene)] for trial in trials]
-    camp = max(camps, key=lambda camp: sum(trial.weight for trial in camp), default=[])
-    if not camp:
+    if not trials:
         return _refusing(refused, UNCLEAR)
+    camps = ([other for other in trials if _agree(trial, other, scene)] for trial in trials)
+    camp, content = max(
+        (
+            (camp, [one for one in trials if one not in camp and _does_for(camp[0], one)])
+            for camp in camps
+        ),
+        key=lambda pair: sum(trial.weight for some in pair for trial in some),
+    )
     best = max(camp, key=lambda trial: trial.weight * trial.decision.goal.confidence)
     decision, plan = best.decision, best.decision.plan
-    share = sum(trial.weight * trial.fit for trial in camp) / total
+    share = sum(trial.weight * trial.fit for trial in camp + content) / total
     witnesses = [trial for trial in camp if trial.reading.program in whole] or [best]
     confidence = share**_SHARPNESS * max(map(_own_confidence, witnesses))
     if decision.resumes and confidence < least:
@@ -85,6 +101,24 @@ def weighed(trials: Sequence[Trial], scene: Scene, least: float, refused: Decisi
     meant = plan.message if _tells_all(plan, scene) else in_english(best.reading.program)
     asked = _refusing(refused, f'Do you mean: {meant}? Say "yes", or say it another way.')
     return replace(asked, reading=best.reading, reads_back=True)
+
+
+def _does_for(narrow: Trial, wide: Trial) -> bool:
+    """Whether one only settles what the other leaves open, and so does what both ask."""
+    steps = narrow.reading.program.parts, wide.reading.program.parts
+    return (
+        narrow.decision.plan.ok
+        and wide.decision.plan.ok
+        and len(steps[0]) == len(steps[1])
+        and all(theirs in _widened(ours) for ours, theirs in zip(*steps, strict=True))
+    )
+
+
+def _widened(step: Term) -> list[Term]:
+    """A list of blocks has an order of its own, so it leaves none open."""
+    halves = (Term("half", part.parts) if part.symbol == "edge" else part for part in step.parts)
+    ways = [step, Term(step.symbol, tuple(halves))]
+    return ways if step.all(SET)[1:] else ways + [one.without(*_ARRANGING) for one in ways]
 
 
 def _excused(trial: Trial, trials: Sequence[Trial], scene: Scene) -> Trial:

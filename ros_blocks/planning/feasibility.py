@@ -37,7 +37,7 @@ def _directions(count: int) -> np.ndarray:
 _AROUND = _directions(16)
 _NUDGES = np.vstack([np.zeros((1, 2)), *(_AROUND * step / 120 for step in range(1, 61))])
 """Every correction that is allowed, smallest first, up to half a block."""
-_NUDGE_LENGTHS = np.hypot(*_NUDGES.T)
+_NUDGE_LENGTHS = np.hypot(*_NUDGES.T).round(9)
 _UNDERSIDE = np.stack(np.meshgrid(*[np.linspace(-0.46, 0.46, 9)] * 2), -1).reshape(-1, 2)
 
 
@@ -92,15 +92,17 @@ def settle(
         *(obstacle for obstacle in scene.obstacles if _looms(obstacle, floor, wanted.top)),
     ]
     footprints = Footprints.of(in_the_way)
-    nudged = np.array(wanted.position[:2]) + _NUDGES * wanted.size
-    nudged = nudged[leeway + max(clearance, 0) / wanted.size + 1e-9 >= _NUDGE_LENGTHS]
+    most = leeway + max(clearance, 0) / wanted.size + 1e-9
+    nudges = _NUDGES[: 1 if exact else _NUDGE_LENGTHS.searchsorted(most)]
     # No correction, or one of the smallest, nearly always does, so those are tried by themselves.
-    batches = [nudged[:1]] if exact else [nudged[:1], nudged[1:160], nudged[160:]]
+    batches = [batch for batch in (nudges[:1], nudges[1:160], nudges[160:]) if len(batch)]
     yaws = [wanted.yaw] if exact or fixed_yaw else _yaws_to_try(wanted, others)
-    for yaw, places in itertools.product(yaws, batches):
-        inside = on_table(scene, places, wanted.size, yaw)
-        free = (footprints.gaps(places, wanted.size, yaw) >= clearance - 1e-9).all(1)
-        allowed = places[inside & free]
+    for yaw, batch in itertools.product(yaws, batches):
+        places = wanted.position[:2] + batch * wanted.size
+        if supports:
+            places = places[_surrounded(places, wanted.size, supports)]
+        places = places[(footprints.gaps(places, wanted.size, yaw) >= clearance - 1e-9).all(1)]
+        allowed = places[on_table(scene, places, wanted.size, yaw)] if len(places) else places
         for some in (allowed[start : start + 16] for start in range(0, len(allowed), 16)):
             held = some[_balanced(some, wanted.size, yaw, supports)] if supports else some
             if len(held):
@@ -137,6 +139,13 @@ def on_table(scene: Scene, places: np.ndarray, size: float, yaw: float) -> np.nd
     if scene.outline:
         inside &= (depth_inside(scene.outline, corners) >= 0).all(1)
     return inside | scene.supply.holds(corners).all(1) if scene.supply else inside
+
+
+def _surrounded(places: np.ndarray, size: float, supports: list[Block]) -> np.ndarray:
+    """Whether the supports reach past each place on every side: a quick sieve for `_balanced`."""
+    corners = np.vstack([corners_of(one.position, one.size, one.yaw) for one in supports])
+    reach = (corners @ _AROUND.T).max(0) - places @ _AROUND.T
+    return (reach >= _BALANCE_MARGIN * size - 1e-9).all(1)
 
 
 def _balanced(places: np.ndarray, size: float, yaw: float, supports: list[Block]) -> np.ndarray:

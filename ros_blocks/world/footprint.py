@@ -15,6 +15,7 @@ from ros_blocks.world.scene import Block, Obstacle
 _Thing = TypeVar("_Thing", bound=Block | Obstacle)
 # cos(yaw + these) is the cosine and the sine, and then minus the sine and the cosine.
 _QUARTERS = np.array([[0, -np.pi / 2], [np.pi / 2, 0]])
+_CORNERS = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)]) / 2
 
 
 def axes_of(yaw: ArrayLike) -> np.ndarray:
@@ -24,8 +25,7 @@ def axes_of(yaw: ArrayLike) -> np.ndarray:
 
 def corners_of(centre: Sequence[float], size: float, yaw: float) -> np.ndarray:
     """A square's four corners, counter-clockwise."""
-    unit = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)])
-    return unit * size / 2 @ axes_of(yaw) + centre[:2]
+    return _CORNERS * size @ axes_of(yaw) + centre[:2]
 
 
 def depth_inside(polygon: ArrayLike, points: np.ndarray) -> np.ndarray:

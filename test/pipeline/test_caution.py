@@ -78,6 +78,26 @@ def test_readings_that_differ_are_asked_about(planner):
     assert "red onto blue" in decision.plan.message
 
 
+@pytest.mark.parametrize(
+    ("wide", "narrow", "acts"),
+    [
+        ("put([all] row)", "put([all] row going(back))", True),
+        ("put([all] row half(back))", "put([all] row edge(back))", True),
+        ("put([all] row going(left))", "put([all] row going(back))", False),
+        ('put("red" "blue" "green" row)', 'put("red" "blue" "green" row going(back))', False),
+    ],
+)
+def test_a_reading_that_only_settles_what_another_leaves_open_does_for_both(
+    planner, wide, narrow, acts
+):
+    moves = weighed(planner, (wide, 0.55), (narrow, 0.45)).plan.moves
+    assert moves == (weighed(planner, (narrow, 1.0)).plan.moves if acts else ())
+
+
+def test_a_rival_that_is_no_order_counts_though_it_leaves_the_names_out(planner):
+    assert not weighed(planner, ('put("red" on("blue"))', 0.55), ("remark", 0.45, "red")).plan.moves
+
+
 def test_a_word_that_is_left_out_stops_the_surest_reading(planner):
     plan = weighed(planner, ('put("red" on("blue"))', 1.0, "twice")).plan
     assert not plan.moves and '"twice"' in plan.message

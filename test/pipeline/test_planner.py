@@ -9,6 +9,7 @@ from tables import SIZE, TABLE, cube, scene_of
 
 from ros_blocks import Planner, Settings
 from ros_blocks.evaluation.placement import score_placement
+from ros_blocks.grounding.learned import guessed_parts
 from ros_blocks.inference.weights import SHIPPED
 from ros_blocks.training.blocks_data import read_examples
 from ros_blocks.world.scene import Obstacle
@@ -144,6 +145,11 @@ def test_the_threshold_refuses_and_force_overrides_everything():
     assert not plan.moves and plan.message.startswith("Do you mean: red onto blue?")
     for text in ("Put red on blue.", "", "Put pink on mauve."):
         assert len(wary.plan(TABLE, text, force=True).moves) == 1
+
+
+def test_force_finds_the_names_in_what_reads_as_a_remark(planner):
+    parts = guessed_parts(planner.selector, TABLE, ("green", "tops", "red", "."), [])
+    assert [getattr(part, "label", None) for part in parts] == ["green", None, "red", None]
 
 
 def test_a_long_list_of_end_states_loses_no_clause(planner):

@@ -60,8 +60,8 @@ class OnABase(nn.Module):
     `signature` is that of the base that the weights were trained on.
     """
 
-    in_int8 = False
-    """Whether a CPU runs the base in 8 bits. A passage's states then depend a little on the others
+    in_int8: tuple[str, ...] = ()
+    """The parts that a CPU runs in 8 bits. A passage's states then depend a little on the others
     in its batch, so this is for networks that read one at a time."""
 
     def __init__(self, base: str, signature: float | None, layers: int = 0) -> None:

@@ -26,9 +26,11 @@ class Attention(nn.Module):
         self.query, self.norm = nn.Linear(WIDTH, WIDTH), nn.LayerNorm(WIDTH)
 
     def forward(self, states: Tensor, keys: Tensor, values: Tensor, barred: Tensor) -> Tensor:
-        queries = self.query(states).unflatten(2, (_HEADS, -1)).transpose(1, 2)
+        # As plain numbers, they are constants of the export, which only ever takes one step.
+        batch, steps = map(int, states.shape[:2])
+        queries = self.query(states).view(batch, steps, _HEADS, -1).transpose(1, 2)
         scores = queries @ keys * (WIDTH / _HEADS) ** -0.5 + barred[:, None]
-        return self.norm((scores.softmax(3) @ values).transpose(1, 2).flatten(2))
+        return self.norm((scores.softmax(3) @ values).transpose(1, 2).reshape(batch, steps, WIDTH))
 
 
 class Decoder(nn.Module):
@@ -46,8 +48,11 @@ class Decoder(nn.Module):
     def forward(
         self, inputs: Tensor, state: Tensor, keys: Tensor, values: Tensor, barred: Tensor
     ) -> tuple[Tensor, Tensor]:
-        (keys_1, keys_2), (values_1, values_2) = keys.chunk(2, 1), values.chunk(2, 1)
-        hidden_1, cell_1, hidden_2, cell_2 = state.chunk(4)
+        (keys_1, keys_2), (values_1, values_2) = (
+            keys.split(_HEADS, 1),
+            values.split(_HEADS, 1),
+        )
+        hidden_1, cell_1, hidden_2, cell_2 = state.split(1)
         lower, after_1 = self.first(self.dropout(inputs), (hidden_1, cell_1))
         seen = self.attentions[0](lower, keys_1, values_1, barred)
         mixed = self.norm(self.mix(torch.cat([lower, seen], 2)) + inputs)
@@ -60,7 +65,7 @@ class Decoder(nn.Module):
 class ParserNetwork(OnABase):
     """`symbols` names the rows of its output. It uses the first `layers` of its base, 0 for all."""
 
-    in_int8 = True
+    in_int8 = "base", "decoder"
 
     def __init__(
         self,

@@ -34,7 +34,7 @@ class Verdicts:
 class Understanding(OnABase):
     """`arguments` are the classes that ALFRED's actions apply to. Rank 0 tunes the whole base."""
 
-    in_int8 = True
+    in_int8 = ("base",)
 
     def __init__(
         self, base: str, arguments: Sequence[str], rank: int, signature: float | None = None
