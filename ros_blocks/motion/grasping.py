@@ -98,6 +98,11 @@ def _grasps(
         raise Refusal.because(cause, block, thing)
 
 
+def grasp_yaws(yaw: float, robot: Robot) -> list[float]:
+    """For a block at `yaw`. A described gripper's jaws may differ, so half a turn counts too."""
+    return [yaw + quarter * QUARTER_TURN for quarter in range(4 if robot.arm else 2)]
+
+
 def in_the_way(
     centre: Sequence[float], yaw: float, size: float, things: Sequence[Thing], robot: Robot
 ) -> Thing | None:
@@ -111,11 +116,13 @@ def hit_by_gripper(
     if not robot.gripper_opening:
         return
     parts = robot.parts(size)
-    span = max(2 * abs(m) + e for part in parts for m, e in zip(*part[:2], strict=True))
-    things = near(things, centre, span + robot.clearance)
-    for offset, extent, height in parts if things else ():
-        middle, lowest = centre[:2] + offset @ axes_of(yaw), centre[2] + height
-        tall = [t for t in things if t.top > lowest and t.bottom < lowest + HAND_ROOM]
+    radii = [math.hypot(*part.middle) + math.hypot(*part.extent) / 2 for part in parts]
+    things = near(things, centre, max(radii) + robot.clearance)
+    for (offset, extent, height), radius in zip(parts, radii, strict=True):
+        lowest, close = centre[2] + height, near(things, centre, radius + robot.clearance)
+        if not (tall := [t for t in close if t.top > lowest and t.bottom < lowest + HAND_ROOM]):
+            continue
+        middle = centre[:2] + offset @ axes_of(yaw)
         gaps = Footprints.of(tall).gaps([middle], extent, yaw)[0]
         yield from (
             tall[k] for k in np.argsort(gaps, kind="stable") if gaps[k] < robot.clearance / 2

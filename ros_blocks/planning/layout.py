@@ -15,7 +15,7 @@ from itertools import chain
 
 import numpy as np
 
-from ros_blocks.motion.grasping import in_the_way, with_grasp
+from ros_blocks.motion.grasping import grasp_yaws, in_the_way, with_grasp
 from ros_blocks.planning.feasibility import settled, things_over
 from ros_blocks.planning.limits import Limits, check_count
 from ros_blocks.planning.parking import clear_places
@@ -23,7 +23,6 @@ from ros_blocks.world.failure import Cause
 from ros_blocks.world.goal import Condition, Goal
 from ros_blocks.world.places import Apart, Area, At, On, OnTable
 from ros_blocks.world.plan import Move, Refusal
-from ros_blocks.world.pose import QUARTER_TURN
 from ros_blocks.world.scene import Block, Scene
 from ros_blocks.world.support import SupportGraph, apart
 from ros_blocks.world.target import Target
@@ -201,9 +200,9 @@ class Layout:
             )
             # Those that it is measured from, though, will be there.
             there = [b for b in scene.blocks if b.id not in self.lifted or b in target.anchors]
-            yaws = after.yaw, after.yaw + QUARTER_TURN
+            yaws = grasp_yaws(after.yaw, robot)
             hit = [in_the_way(after.position, yaw, after.size, there, robot) for yaw in yaws]
-            if hit[0] and hit[1]:
+            if all(hit):
                 thing = hit[1] if hit[0] in target.anchors else hit[0]
                 raise Refusal.because(Cause.NO_ROOM_TO_PLACE, before, thing)
         return replace(target, block=after)

@@ -8,13 +8,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from graphlib import TopologicalSorter
 
-from ros_blocks.motion.grasping import Thing, hit_by_gripper
+from ros_blocks.motion.grasping import Thing, grasp_yaws, hit_by_gripper
 from ros_blocks.planning.deadlocks import Waits, fewest_to_park
 from ros_blocks.planning.layout import Layout
 from ros_blocks.world.failure import Cause
 from ros_blocks.world.footprint import Footprints, near
 from ros_blocks.world.plan import Refusal
-from ros_blocks.world.pose import QUARTER_TURN
 from ros_blocks.world.robot import Robot
 from ros_blocks.world.scene import Block, Scene
 
@@ -65,7 +64,7 @@ def _precedence(layout: Layout, scene: Scene, robot: Robot) -> tuple[Waits, Wait
         | {anchor.id for anchor in layout.targets[one].anchors if ends.get(anchor.id) == anchor}
         for one, end in ends.items()
     }
-    if not robot.gripper_opening:
+    if not robot.gripper_opening or len(starts) < 2:
         return leaves_after, arrives_after, needs_gone
     fixed: list[Thing] = [*(b for b in scene.blocks if b.id not in starts), *scene.obstacles]
     picks = grasps(starts, leaves_after, fixed, ends, robot, Cause.NO_ROOM_TO_PICK)
@@ -99,7 +98,7 @@ def grasps(
     options = {
         one: [
             (hit(block, yaw, poses), hit(block, yaw, others))
-            for yaw in (block.yaw, block.yaw + QUARTER_TURN)
+            for yaw in grasp_yaws(block.yaw, robot)
             if not any(hit_by_gripper(block.position, yaw, block.size, fixed, robot))
         ]
         for one, block in poses.items()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -67,6 +67,7 @@ class DescribedArm:
         self._shoulder = self.kinematics.pose_of(first.child)
         axis = Pose(orientation=self._shoulder.orientation).apply(first.axis)
         self._is_round = first.kind != "prismatic" and math.hypot(*axis[:2]) < 0.01 * abs(axis[2])
+        self.known_lines: dict[Hashable, list[np.ndarray]] = {}
         self._reaches = lru_cache(100_000)(self._reaches_cell)
 
     def fitted(self, robot: Robot) -> Robot:

@@ -205,17 +205,18 @@ class Collider:
             data.qpos[:] = state
             mujoco.mj_kinematics(self._model, data)
             mujoco.mj_collision(self._model, data)
-            pairs.append(data.contact.geom.copy())
-            gaps.append(data.contact.dist.copy())
-        return np.concatenate(pairs), np.concatenate(gaps)
+            contacts = data.contact
+            pairs.append(contacts.geom.copy())
+            gaps.append(contacts.dist.copy())
+        return (np.concatenate(pairs), np.concatenate(gaps)) if pairs[1:] else (pairs[0], gaps[0])
 
     def _gaps(self, joints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         pairs, gaps = self._contacts(joints)
-        gaps = gaps - self._room[pairs[:, 0], pairs[:, 1]]
+        ours, theirs = pairs.T
+        gaps -= self._room[ours, theirs]
         # Some links are always near each other, which must not make every gap look small.
-        return pairs, np.where(
-            (pairs.max(1, initial=0) < self._first_box) & (gaps >= 0), HORIZON, gaps
-        )
+        gaps[(np.maximum(ours, theirs) < self._first_box) & (gaps >= 0)] = HORIZON
+        return pairs, gaps
 
     def gap(self, joints: np.ndarray) -> float:
         """In metres, beyond the room that each part must keep. Negative where that is lost."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Protocol
@@ -36,6 +36,7 @@ _LEAN, _MOST_LEAN = 5.0, 0.2
 _BRANCHES = 2
 # In radians a second. Some descriptions give a limit that their motors are far from reaching.
 _FASTEST = np.pi
+_REMEMBERED = 500
 
 
 class Arm(Protocol):
@@ -44,6 +45,7 @@ class Arm(Protocol):
     collider: Collider
     rest: np.ndarray
     base: Pose
+    known_lines: dict[Hashable, Path]
 
 
 def downwards(point: ArrayLike, yaw: float) -> Pose:
@@ -58,6 +60,8 @@ class Handling:
     ) -> None:
         self.arm, self.block, self.robot, self._table = arm, block, robot, scene.table
         self._boxes = boxes_of(scene, things, robot.keep_out, arm.base)
+        bounds = scene.table, scene.extent(), scene.supply, tuple(robot.keep_out)
+        self._surroundings = frozenset(things), bounds, robot.clearance
         self._hold = arm.gripper.hold(block.size, block.size, robot.clearance)
         self.in_tool = arm.gripper.frame @ Pose(self._hold.held)
         """The block's pose while it is held."""
@@ -85,6 +89,20 @@ class Handling:
 
     def lines(self, block: Block, yaw: float, near: np.ndarray, places: bool) -> Iterator[Path]:
         """Straight up from where the block is picked or placed, free both with it and without."""
+        # Task planning asks for the ends of a move once to choose it, and again to make it.
+        key, known = (self._surroundings, block, yaw, tuple(near), places), self.arm.known_lines
+        lines = self._lines(block, yaw, near, places)
+        if key in known:
+            yield known[key]
+            next(lines, None)
+        elif first := next(lines, None):
+            if len(known) > _REMEMBERED:
+                known.clear()
+            known[key] = first
+            yield first
+        yield from lines
+
+    def _lines(self, block: Block, yaw: float, near: np.ndarray, places: bool) -> Iterator[Path]:
         between, centre = (
             self.arm.gripper.frame @ Pose(self._hold.centre),
             downwards(block.position, yaw),
@@ -93,7 +111,7 @@ class Handling:
         # A fixed jaw slides up the face of what it has set down, which is no collision.
         shoved, tool = replace(block, position=(tool @ between).position), self._table @ tool
         cause = Cause.NO_ROOM_TO_PLACE if places else Cause.NO_ROOM_TO_PICK
-        seeds, found = [near] if near is self.arm.rest else [near, self.arm.rest], 0
+        seeds, found = [near] if np.array_equal(near, self.arm.rest) else [near, self.arm.rest], 0
         for joints in self.arm.kinematics.solutions(tool, seeds):
             line = self._upwards(tool, joints)
             for standing in shoved, None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import mujoco
 import numpy as np
+from scipy.linalg.lapack import dposv
 
 from ros_blocks.motion.arm.description import Description, Joint
 from ros_blocks.world.pose import Pose, vector
@@ -24,7 +25,8 @@ _OFF_LIMITS = 1e-3
 
 def quaternion_of(pose: Pose) -> np.ndarray:
     """MuJoCo puts w first."""
-    return np.roll(pose.orientation, 1) / math.hypot(*pose.orientation)
+    x, y, z, w = pose.orientation
+    return np.array((w, x, y, z)) / math.hypot(x, y, z, w)
 
 
 def spec_of(
@@ -157,7 +159,8 @@ class Kinematics:
         for _ in range(2):
             normal = jacobian.T @ jacobian
             normal.flat[:: len(joints) + 1] += damping
-            step = np.linalg.solve(normal, jacobian.T @ error)
+            # NumPy's own solver spends most of its time on checks.
+            step = dposv(normal, jacobian.T @ error)[1]
             after = joints + step / max(1, np.abs(step).max() / _LONGEST_STEP)
             beyond = (after < self._lower) | (after > self._upper)
             if not beyond.any():
