@@ -52,7 +52,9 @@ def live_findings(
                     break
             running = [role for role, peer in peers.items() if peer.alive]
             node.settings = config or _settings_of_perception(node, running).changed(flags)
-            yield from _findings(node, running, bool(config or flags), seconds)
+            # A description that the command was given has been checked already.
+            checked = flags.get("robot_description") or (config and config.robot_description)
+            yield from _findings(node, running, bool(config or flags), bool(checked), seconds)
         finally:
             node.destroy_node()
 
@@ -72,7 +74,7 @@ def _settings_of_perception(node: BlocksNode, running: list[str]) -> Settings:
 
 
 def _findings(
-    node: BlocksNode, running: list[str], expected: bool, seconds: float
+    node: BlocksNode, running: list[str], expected: bool, is_checked: bool, seconds: float
 ) -> Iterator[Finding]:
     settings = node.settings
     shots: deque[Shot] = deque(maxlen=20)
@@ -91,7 +93,7 @@ def _findings(
     verdict = FINE if not absent else FAULT if running else NOTE
     yield Finding("nodes", verdict, advice if absent else f"{', '.join(running)} run")
     if settings.execute:
-        yield from _of_the_arm(node, lookup)
+        yield from _of_the_arm(node, lookup, is_checked)
     node.spin_for(max(seconds, min(settings.stale_after, 10) + 0.1))
     level, message, figures = camera.health()
     if not shots:
@@ -106,11 +108,10 @@ def _findings(
     yield from _of_a_cloud(shots, lookup, settings)
 
 
-def _of_the_arm(node: BlocksNode, lookup: Any) -> Iterator[Finding]:
+def _of_the_arm(node: BlocksNode, lookup: Any, is_checked: bool) -> Iterator[Finding]:
     try:
-        is_on_a_topic = not node.settings.robot_description
         node.await_description()
-        if is_on_a_topic and node.settings.robot_description:
+        if node.settings.robot_description and not is_checked:
             from ros_blocks.motion.arm.reach import arm_in_words
 
             yield Finding("description", FINE, arm_in_words(node.settings))
