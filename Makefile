@@ -19,7 +19,7 @@ demo: setup
 	$(BIN)/ros-blocks demo --show
 
 test: setup
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
+	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 
 lint: setup
 	$(BIN)/ruff check .

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import ctypes
+import math
 import os
-import resource
 import statistics
 import sys
 import tempfile
@@ -16,15 +17,17 @@ from typing import Any
 import numpy as np
 
 from benchmarks.open3d_recipe import find_piles
-from ros_blocks import Cloud, InputError, Settings, read_cloud
+from ros_blocks import Block, Cloud, InputError, Perception, Settings, read_cloud
 from ros_blocks.cli.output import print_rows
 from ros_blocks.evaluation.real_frames import labelled_frames
 from ros_blocks.io.bags.bag import Bag
 from ros_blocks.io.bags.recording import View, events_of
 from ros_blocks.io.bags.writer import points_message, write_mcap
 from ros_blocks.perception.stream import perceive_bag
+from ros_blocks.sim.camera import SimulatedCamera, Solid, bench
 from ros_blocks.sim.recording import SIZE, demo_cloud
 from ros_blocks.sim.warm_up import warm_up
+from ros_blocks.world.colours import COLOURS
 
 _FRAMES, _BASELINE_FRAMES = 31, 6
 
@@ -69,15 +72,61 @@ def compare(name: str, cloud: Cloud, sizes: tuple[float, ...], count: int) -> di
         "searched_ms": round(statistics.mean(searched), 1),
         "open3d_ms": round(statistics.mean(theirs)),
         "times_faster": round(statistics.mean(theirs) / statistics.mean(ours), 1),
+        "when_searched": round(statistics.mean(theirs) / statistics.mean(searched), 1),
     }
+
+
+def grid_of(count: int, width: int) -> Cloud:
+    """The table grows with the cubes, and the camera stands back to see it all."""
+    side, colours = math.ceil(math.sqrt(count)), list(COLOURS)
+    places = ((np.array(divmod(k, side)) - (side - 1) / 2) * 1.8 * SIZE for k in range(count))
+    cubes = [
+        Solid.of(Block(k, colours[k % len(colours)], SIZE, (x, y, SIZE / 2), 0.1 * k))
+        for k, (x, y) in enumerate(places)
+    ]
+    span = max(1.8 * SIZE * (side + 3), 0.6)
+    camera = SimulatedCamera(
+        SimulatedCamera.looking(80, 0, 1.4 * span), width=width, height=width * 3 // 4
+    )
+    return camera.capture([*cubes, *bench(span, span)])
+
+
+def scaling(count: int, width: int) -> dict[str, Any]:
+    """Memory is the rise of the process's peak, over a first frame and the searches."""
+    cloud, perception = (
+        grid_of(count, width),
+        Perception(Settings(block_size=SIZE, search_period=0)),
+    )
+    # Hands freed memory back, and forgets the peak so far.
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")
+    before, found = _peak_megabytes(), len(perception.perceive(cloud).blocks)
+    searches = milliseconds(perception.perceive(replace(cloud, stamp=k)) for k in (1, 2, 3))
+    memory = _peak_megabytes() - before
+    first, estimated = milliseconds(
+        Perception(Settings(block_size=sizes)).perceive(cloud) for sizes in ((SIZE,), ())
+    )
+    return {
+        "cubes": count,
+        "points": len(cloud),
+        "found": found,
+        "searched_ms": round(statistics.median(searches)),
+        "first_ms": round(first),
+        "first_with_no_size_ms": round(estimated),
+        "MB": round(memory),
+    }
+
+
+def _peak_megabytes() -> float:
+    words = Path("/proc/self/status").read_text().split()
+    return int(words[words.index("VmHWM:") + 1]) / 1024
 
 
 def main() -> None:
     warm_up(print)
-    rows = [
-        compare(f"simulated {w}×{h}", demo_cloud(width=w, height=h), (SIZE,), count)
-        for w, h, count in ((640, 480, _FRAMES), (1280, 960, _FRAMES), (2024, 1518, 13))
-    ]
+    sizes = (12, 640), (12, 1280), (12, 2024), (47, 1280), (120, 1280), (470, 2024)
+    print_rows([scaling(*size) for size in sizes], as_json=False)
+    rows = [compare("simulated", demo_cloud(width=640, height=480), (SIZE,), _FRAMES)]
     if folder := os.environ.get("ROS_BLOCKS_DATA"):
         rows += [
             compare(frame.name, read_cloud(frame.path), tuple(frame.sizes.values()), _FRAMES)
@@ -86,8 +135,6 @@ def main() -> None:
     else:
         print("Set ROS_BLOCKS_DATA to time real frames too.")
     print_rows(rows, as_json=False)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"Peak memory, with the baseline and the simulator: {peak:.0f} MB")
 
 
 if __name__ == "__main__":

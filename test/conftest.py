@@ -17,21 +17,15 @@ pytest.register_assert_rewrite("checker", "live", "tables")
 for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
     os.environ.pop(name, None)
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-os.environ["ROS_DOMAIN_ID"] = str(215 + os.getpid() % 17)
+# Live tests share /tf and /clock, so each worker has a domain of its own.
+worker = os.environ.get("PYTEST_XDIST_WORKER")
+number = os.getppid() + int(worker.removeprefix("gw")) if worker else os.getpid()
+os.environ["ROS_DOMAIN_ID"] = str(215 + number % 17)
 os.environ["ROS_HOME"] = tempfile.mkdtemp(prefix="ros_blocks_test_")
 atexit.register(shutil.rmtree, os.environ["ROS_HOME"])
 os.environ.update(tuning(os.environ))
 # Each of the test processes has a core at most.
 os.environ["OMP_NUM_THREADS"] = "1"
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(config, items):
-    """Live tests share /tf and /clock, so they run one at a time, beside all the others."""
-    for item in items if config.pluginmanager.hasplugin("xdist") else ():
-        # The others stay with their module's fixtures.
-        group = "live" if "ros" in item.fixturenames else item.path.stem
-        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from ros_blocks import Block, Perception, Scene, Settings
 from ros_blocks.sim.camera import SimulatedCamera, Solid, bench
-from ros_blocks.world.pose import cube_yaw, vector
+from ros_blocks.world.pose import vector
+from ros_blocks.world.shapes import Shape
 
 SIZE = 0.04
 CAMERA = SimulatedCamera(SimulatedCamera.looking(60, distance=0.75))
@@ -14,6 +15,10 @@ CAMERA = SimulatedCamera(SimulatedCamera.looking(60, distance=0.75))
 
 def cube(label, x, y, level=0, yaw=0.0, size=SIZE):
     return Block(0, label, size, (x, y, level * SIZE + size / 2), yaw)
+
+
+def shaped(label, x, y, kind, extent, yaw=0.0, floor=0.0):
+    return Block(0, label, 0, (x, y, floor + extent[2] / 2), yaw).shaped(Shape(kind, extent))
 
 
 def scene_of(*blocks, **fields):
@@ -60,6 +65,6 @@ def assert_same_blocks(seen, blocks, within=0.002):
     assert len(seen) == len(blocks)
     for block in blocks:
         match = nearest(seen, block)
-        assert (match.label, match.size) == (block.label, block.size)
+        assert (match.label, match.form) == (block.label, block.form)
         assert math.dist(match.position, block.position) < within
-        assert abs(cube_yaw(match.yaw - block.yaw)) < math.radians(3)
+        assert abs(block.form.turn(match.yaw - block.yaw)) < math.radians(3)

@@ -203,9 +203,9 @@ def _placement(options: Namespace, settings: Settings, folder: Path) -> None:
 
 
 def _perception(options: Namespace, settings: Settings, folder: Path) -> None:
-    from ros_blocks.evaluation import real_frames, simulated_frames
+    from ros_blocks.evaluation import real_frames, simulated_benches, simulated_frames
 
-    frames = list(real_frames.labelled_frames(folder))[: options.limit]
+    frames = list(real_frames.labelled_frames(folder, unsure=True))[: options.limit]
     rows = []
     with pictures(options.picture) as subjects:
         for sizes in ("given", "estimated"):
@@ -214,13 +214,22 @@ def _perception(options: Namespace, settings: Settings, folder: Path) -> None:
                 for frame in _progress(frames)
             ]
             scores = [score for score, _ in scored]
-            rows.append({"sizes": sizes} | real_frames.totals(scores))
+            for group in dict.fromkeys(frame.group for frame in frames):
+                some = [s for s, frame in zip(scores, frames, strict=True) if frame.group == group]
+                rows.append({"of": group, "sizes": sizes} | real_frames.totals(some))
             if sizes == "given":
                 subjects += [(scene, None) for _, scene in scored]
                 keys = "frame", "cubes", "cubes_labelled", "faults"
                 print_rows(
                     [{key: getattr(score, key) for key in keys} for score in scores], options.json
                 )
+    print_rows(rows, options.json)
+    count, rows = options.limit or simulated_benches.BENCHES, []
+    for name, kinds in simulated_benches.SETS.items():
+        for sensor in "stereo", "time of flight":
+            seeds = _progress(range(options.seed * count, (options.seed + 1) * count))
+            counts = simulated_benches.score_benches(kinds, sensor == "stereo", seeds)
+            rows.append({"simulated_benches": name, "sensor": sensor} | counts)
     print_rows(rows, options.json)
     structures = simulated_frames.structures(folder)[: options.limit]
     views = {view: simulated_frames.ViewScore() for view in simulated_frames.VIEWS}

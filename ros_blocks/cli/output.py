@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ros_blocks.motion.waypoints import Route
     from ros_blocks.nodes.findings import Finding
     from ros_blocks.world.plan import Plan
-    from ros_blocks.world.scene import Scene
+    from ros_blocks.world.scene import Block, Scene
 
 
 def note(text: str) -> None:
@@ -35,7 +35,7 @@ def print_scene(scene: Scene, as_json: bool) -> None:
     )
     for block in scene.blocks:
         print(
-            f"{block.id:4}  {_plain(block.label):10} {1000 * block.size:4.0f} mm  at "
+            f"{block.id:4}  {_plain(block.label):10} {_extent(block):>4} mm  at "
             f"{_numbers(block.position)}  "
             f"yaw {math.degrees(block.yaw):4.0f} deg{'  inferred' * block.inferred}"
         )
@@ -128,3 +128,8 @@ def _numbers(numbers: Sequence[float]) -> str:
 def _plain(text: str) -> str:
     """One line, with no character that a terminal would obey."""
     return "".join(c if c.isprintable() else " " if c.isspace() else repr(c)[1:-1] for c in text)
+
+
+def _extent(block: Block) -> str:
+    lengths = " x ".join(f"{1000 * length:.0f}" for length in block.extent or (block.size,))
+    return f"{block.shape} {lengths}" if block.extent else lengths

@@ -74,10 +74,10 @@ def _add_settings(command: argparse.ArgumentParser) -> None:
         if isinstance(setting.default, bool):
             group.add_argument(flag, action=argparse.BooleanOptionalAction, help=meaning)
         else:
-            action = "append" if setting.name == "block_size" else "store"
-            group.add_argument(
-                flag, action=action, metavar="X", help=f"{meaning} ({takes(Settings, setting)})"
-            )
+            flags = [flag, *["--block-shape"] * (setting.name == "block_shapes")]
+            action = "append" if setting.name in ("block_size", "block_shapes") else "store"
+            meaning += f" ({takes(Settings, setting)})"
+            group.add_argument(*flags, action=action, metavar="X", help=meaning)
 
 
 def _above_zero(kind: Callable[[str], float]) -> Callable[[str], float]:

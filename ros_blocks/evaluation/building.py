@@ -46,10 +46,12 @@ def run_trial(planner: Planner, kind: str, number: int, fault: str, seed: int) -
     build = draw_build(kind, rng)
     robot = SimulatedRobot(build.cubes)
     mishap = FaultPartWay(robot, fault, rng.randint(1, 2), rng)
-    with closing(ClosedLoop(robot, planner, CAMERA)) as loop:
+    settings = planner.settings.changed({"block_shapes": build.block_shapes})
+    order = build.goal if isinstance(build.goal, str) else GoalText.of(build.goal)
+    with closing(ClosedLoop(robot, planner, CAMERA, settings)) as loop:
         loop.watches_motion, scene = False, loop.look()
         loop.on_tick = lambda: mishap(pose_at(loop.commands[-1].whole, "release").position)
-        plan = loop.follow(GoalText.of(build.goal), scene)
+        plan = loop.follow(order, scene)
         loop.on_tick = lambda: None
         # What is about to topple gets a second to do so.
         for _ in range(50):

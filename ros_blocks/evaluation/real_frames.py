@@ -32,6 +32,11 @@ class Frame:
     label: dict[str, Any]
     sizes: dict[str, float]
 
+    @property
+    def group(self) -> str:
+        """Unsure labels are scored apart."""
+        return self.path.parents[1].name + ", unsure" * (not self.label.get("confident", True))
+
 
 @dataclass
 class FrameScore:

@@ -22,6 +22,7 @@ from ros_blocks.world.errors import InputError
 from ros_blocks.world.pose import Pose, Vector, vector
 from ros_blocks.world.robot import USUAL_BLOCK, along
 from ros_blocks.world.scene import Scene
+from ros_blocks.world.shapes import Shape
 
 PERIOD = 0.02
 """Seconds between ticks."""
@@ -62,7 +63,7 @@ class Driver:
         self._motion: Motion | None = None
         self._scene: Scene | None = None
         self._watch = Watch(None)
-        self._size = max(settings.known_sizes, default=USUAL_BLOCK)
+        self._shape = Shape.cube(max(settings.known_sizes, default=USUAL_BLOCK))
         self._in_the_way, self._waiting_since, self._has_turned_back = "", 0.0, False
         self._command: MoveCommand | None = None
         self._ending = DONE, ""
@@ -94,7 +95,7 @@ class Driver:
         )
 
     def as_commanded(self, tool: Pose) -> Pose:
-        return self._mover.as_commanded(tool, self._size)
+        return self._mover.as_commanded(tool, self._shape)
 
     def take(self, command: MoveCommand) -> None:
         if command.id in self._taken:
@@ -116,7 +117,7 @@ class Driver:
                 if command.waypoints:
                     self._ending = FAILED, "it first put back the block that it held"
             else:
-                self._size = command.block_size or self._size
+                self._shape = self._shape_of(command)
                 self.go(command.waypoints, then_rest=not command.ends_closed)
         except InputError as error:
             self._report(command.id, ABORTED, str(error))
@@ -216,6 +217,17 @@ class Driver:
         elif self._halted and self.busy:
             self._halted.keep_still()
 
+    def _shape_of(self, command: MoveCommand) -> Shape:
+        """A move says only how high its block is."""
+        block = self._scene.block(command.block) if self._scene else None
+        if block and block.extent and math.isclose(block.size, command.block_size):
+            return block.form
+        return Shape.cube(command.block_size or self._size)
+
+    @property
+    def _size(self) -> float:
+        return self._shape.extent[2]
+
     @property
     def _remedy(self) -> str:
         return (
@@ -228,7 +240,7 @@ class Driver:
             self._carried = recall(self._memory) if self._memory else ()
             if self._carried:
                 self._closed, self.held_because = True, "it was restarted"
-                self._size = (self._memory and size_in(self._memory)) or self._size
+                self._shape = Shape.cube((self._memory and size_in(self._memory)) or self._size)
         return self._carried
 
     def _store(self, carried: Route) -> None:
@@ -269,7 +281,7 @@ class Driver:
         carried = self._carrying()
         closed = True if carried else self._closed
         errand = Errand(
-            tuple(route), then_rest, closed, bool(carried), self._size, self._scene, self.settings
+            tuple(route), then_rest, closed, bool(carried), self._shape, self._scene, self.settings
         )
         motion = self._mover.motion(tool, errand, self._grip)
         if carried:
@@ -289,7 +301,7 @@ class Driver:
             pick = Waypoint("approach", above, False), replace(waypoint, name="grasp")
             self._store((*pick, *_until_let_go(onward)))
         elif self._carried:
-            self._watch.let_go(self._centre(waypoint), yaw_of(waypoint.pose), self._size)
+            self._watch.let_go(self._centre(waypoint), yaw_of(waypoint.pose), self._shape)
         self._closed = waypoint.gripper_closed
         self._hardware.grip(waypoint.gripper_closed)
 

@@ -13,6 +13,7 @@ from ros_blocks.io.settings import Settings
 from ros_blocks.motion.waypoints import Route, Waypoint
 from ros_blocks.world.pose import Pose
 from ros_blocks.world.scene import Scene
+from ros_blocks.world.shapes import Shape
 from ros_blocks.world.trajectory import Segment
 
 Grip = Callable[[Waypoint, Sequence[Waypoint]], None]
@@ -26,7 +27,7 @@ class Errand:
     closed: bool | None
     """The gripper at the start. None if that is not known."""
     carries: bool
-    size: float
+    shape: Shape
     """Of the block."""
     scene: Scene | None
     settings: Settings
@@ -82,7 +83,7 @@ class Motion(Protocol):
 
 
 class Mover(Protocol):
-    def as_commanded(self, tool: Pose, size: float) -> Pose:
+    def as_commanded(self, tool: Pose, shape: Shape) -> Pose:
         """The pose of tool_frame as a Move would give it: z down, and the fingers along y."""
 
     def motion(self, tool: Pose, errand: Errand, grip: Grip) -> Motion:

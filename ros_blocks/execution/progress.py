@@ -20,7 +20,6 @@ from ros_blocks.planning.builder import PlanBuilder
 from ros_blocks.planning.feasibility import move_to
 from ros_blocks.world.goal import Goal
 from ros_blocks.world.plan import Move, Refusal, Status
-from ros_blocks.world.pose import cube_yaw
 from ros_blocks.world.robot import Robot
 from ros_blocks.world.scene import Block, Obstacle, Scene
 from ros_blocks.world.support import SupportGraph
@@ -118,9 +117,11 @@ class Progress:
         if block and target.turn is not None:
             # A block that was dropped has turned by some unknown part of what was asked.
             untouched = math.dist(block.position, planned.start) < _IN_PLACE * block.size
-            untouched &= abs(cube_yaw(block.yaw - planned.start_yaw)) < 0.1
+            untouched &= abs(block.form.turn(block.yaw - planned.start_yaw)) < 0.1
             whole = target.turn * untouched
-            target = replace(target, turn=whole + cube_yaw(target.block.yaw - block.yaw - whole))
+            target = replace(
+                target, turn=whole + block.form.turn(target.block.yaw - block.yaw - whole)
+            )
         return move_to(target, self.scene, robot, planned.confidence)
 
     def plan_again(
@@ -164,7 +165,7 @@ class Progress:
 
 def _apart(a: Block, b: Block) -> float:
     """In metres; a turn counts as the arc that it makes over one block length."""
-    return max(math.dist(a.position, b.position), a.size * abs(cube_yaw(a.yaw - b.yaw)))
+    return max(math.dist(a.position, b.position), a.length * abs(a.form.turn(a.yaw - b.yaw)))
 
 
 def _is_tipped(block: Block, move: Move, obstacles: Sequence[Obstacle]) -> bool:
@@ -185,7 +186,7 @@ def _cost(known: Block, seen: Block, covered: bool, move: Move | None) -> float:
     # A shadow may change the colour of a block that has stayed where it was, and one that shows
     # only its dim sides may be misnamed.
     excused = in_place or covered
-    if abs(seen.size / known.size - 1) > 0.15 or (known.label != seen.label and not excused):
+    if not seen.form.is_like(known.form) or (known.label != seen.label and not excused):
         return _NO_MATCH
     if move and known.id == move.block:
         distance = min(distance, math.dist(move.to, seen.position))

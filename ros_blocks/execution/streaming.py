@@ -18,8 +18,9 @@ from ros_blocks.io.settings import Settings
 from ros_blocks.motion.waypoints import Route, Waypoint, at_height, tool_pose, yaw_of
 from ros_blocks.world.errors import InputError
 from ros_blocks.world.footprint import Footprints, axes_of
-from ros_blocks.world.pose import Pose, vector
+from ros_blocks.world.pose import Pose, Vector, vector
 from ros_blocks.world.robot import HAND_ROOM, Part, Robot, along
+from ros_blocks.world.shapes import Shape
 
 # Seconds from rest to full speed.
 _RAMP = 0.25
@@ -55,7 +56,7 @@ class PoseStream:
             x, y, z = settings.rest_position
             self._rest = tool_pose((x, y, z), 0, settings.tool_offset)
 
-    def as_commanded(self, tool: Pose, size: float) -> Pose:
+    def as_commanded(self, tool: Pose, shape: Shape) -> Pose:
         return tool
 
     def motion(self, tool: Pose, errand: Errand, grip: Grip) -> Motion:
@@ -78,19 +79,22 @@ class PoseStream:
         _check([tool, *(point.pose for point in whole)], errand.settings.robot)
         self._rest = rest
         self._highest = max((point.pose.position[2] for point in route), default=self._highest)
-        return Motion(tool, whole, errand.closed, self._aim, grip, errand.settings, errand.size)
+        return Motion(
+            tool, whole, errand.closed, self._aim, grip, errand.settings, errand.shape.extent
+        )
 
 
 def _height_between(start: Pose, end: Pose, errand: Errand) -> float:
     """No lower than either end, and with a block in the fingers clear of all on the way."""
     height, robot = max(start.position[2], end.position[2]), errand.settings.robot
-    if not errand.scene or math.dist(start.position[:2], end.position[:2]) < errand.size:
+    long, wide, high = errand.shape.extent
+    if not errand.scene or math.dist(start.position[:2], end.position[:2]) < wide:
         return height
     scene = errand.scene.in_table(Pose())
     things: list[Thing] = [*scene.blocks, *(o for o in scene.obstacles if o.bottom < height)]
-    reach = max(robot.gripper_opening, *robot.hand_size, errand.size) / 2 + _HEADROOM
+    reach = max(robot.gripper_opening, *robot.hand_size, long) / 2 + _HEADROOM
     top = highest_near(things, along(start.position, end.position), reach)
-    return max(height, top + _HEADROOM + errand.size / 2 + robot.tool_offset[2])
+    return max(height, top + _HEADROOM + high / 2 + robot.tool_offset[2])
 
 
 def _check(poses: Sequence[Pose], robot: Robot) -> None:
@@ -117,10 +121,10 @@ class Motion:
         aim: Callable[[Pose], None],
         grip: Grip,
         settings: Settings,
-        size: float = 0.0,
+        extent: Vector = (0.0, 0.0, 0.0),
     ) -> None:
         self.setpoint, self.closed = start, closed
-        self._waypoints, self._size = deque(waypoints), size
+        self._waypoints, self._extent = deque(waypoints), extent
         self._aim, self._grip, self._settings = aim, grip, settings
         self._from, self._covered, self._speed = start, 0.0, 0.0
         self._now: float | None = None
@@ -155,15 +159,16 @@ class Motion:
     def hits(self, things: Sequence[Thing], margin: float) -> list[Thing]:
         if not things or not self._waypoints:
             return []
-        robot, size, start, closed = self._settings.robot, self._size, self.setpoint, self.closed
+        robot, start, closed = self._settings.robot, self.setpoint, self.closed
+        long, wide, high = self._extent
         prints, is_hit = Footprints.of(things), np.zeros(len(things), bool)
         tops, bottoms = np.array([(thing.top, thing.bottom) for thing in things]).T
         for waypoint in self._waypoints:
             ends = [pose @ Pose(robot.tool_offset) for pose in (start, waypoint.pose)]
             centres = along(*(end.position for end in ends))
-            carried = [Part((0, 0), (size, size), -size / 2)] * bool(closed)
+            carried = [Part((0, 0), (long, wide), -high / 2)] * bool(closed)
             for yaw, part in product(
-                {round(yaw_of(end), 2) for end in ends}, [*robot.parts(size), *carried]
+                {round(yaw_of(end), 2) for end in ends}, [*robot.parts(wide, high), *carried]
             ):
                 gaps = prints.gaps(centres[:, :2] + part.middle @ axes_of(yaw), part.extent, yaw)
                 # What a block is set down on is just as high as its underside.

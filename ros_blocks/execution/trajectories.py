@@ -23,6 +23,7 @@ from ros_blocks.world.errors import InputError
 from ros_blocks.world.plan import Refusal
 from ros_blocks.world.pose import Pose
 from ros_blocks.world.scene import Block, Obstacle, Scene
+from ros_blocks.world.shapes import Shape
 
 # Seconds: an arm that gets no further for this long is stuck.
 _PATIENCE = 3.0
@@ -39,9 +40,11 @@ class JointMover:
         self._controller, self._arm = controller, described_arm(settings)
         self._settings = settings
 
-    def as_commanded(self, tool: Pose, size: float) -> Pose:
+    def as_commanded(self, tool: Pose, shape: Shape) -> Pose:
         gripper, settings = self._arm.gripper, self._settings
-        centre = tool @ gripper.frame @ Pose(gripper.hold(size, size, settings.clearance).held)
+        centre = (
+            tool @ gripper.frame @ Pose(gripper.hold(*shape.extent[1:], settings.clearance).held)
+        )
         return centre @ Pose(settings.tool_offset).inverse()
 
     def motion(self, tool: Pose, errand: Errand, grip: Grip) -> JointMotion:
@@ -52,11 +55,13 @@ class JointMover:
         robot = replace(self._arm.fitted(errand.settings.robot), joints=tuple(joints))
         scene = _real_things_in(errand.scene) if errand.scene else _bare_table(tool, errand)
         try:
-            errands = Errands(self._arm, scene, robot, errand.size, errand.carries)
+            errands = Errands(self._arm, scene, robot, errand.shape, errand.carries)
             steps = errands.steps(errand.route, errand.then_rest)
         except Refusal as refusal:
             raise InputError(str(refusal)) from refusal
-        handling = Handling(self._arm, Block(0, "", errand.size, (0, 0, 0)), (), scene, robot)
+        handling = Handling(
+            self._arm, Block(0, "", 0, (0, 0, 0)).shaped(errand.shape), (), scene, robot
+        )
         return JointMotion(self._controller, handling, steps, errand, grip)
 
 
@@ -71,7 +76,7 @@ def _bare_table(tool: Pose, errand: Errand) -> Scene:
     """Calibration has no Scene yet. The table is then beneath the lowest place that it names."""
     poses = [point.pose for point in errand.route] or [tool]
     lowest = min(pose.apply(errand.settings.tool_offset)[2] for pose in poses)
-    return Scene(table=Pose((0, 0, lowest - errand.size / 2 if errand.route else 0)))
+    return Scene(table=Pose((0, 0, lowest - errand.shape.extent[2] / 2 if errand.route else 0)))
 
 
 class JointMotion:

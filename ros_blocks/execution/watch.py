@@ -9,8 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from ros_blocks.world.footprint import Footprints
-from ros_blocks.world.pose import Pose, Vector, cube_yaw, vector
+from ros_blocks.world.pose import Pose, Vector, vector
 from ros_blocks.world.scene import Block, Obstacle, Scene
+from ros_blocks.world.shapes import Shape
 
 Thing = Block | Obstacle
 # In metres. A block has been moved once it is this far off, or has turned by such an arc.
@@ -40,9 +41,9 @@ class Watch:
         self._blocks = [block for block in self._blocks if block not in hit]
         self._obstacles = [obstacle for obstacle in self._obstacles if obstacle not in hit]
 
-    def let_go(self, centre: Vector, yaw: float, size: float) -> None:
+    def let_go(self, centre: Vector, yaw: float, shape: Shape) -> None:
         """The arm itself has put a block there."""
-        self._let_go.append(Block(0, "", size, centre, yaw))
+        self._let_go.append(Block(0, "", 0, centre, yaw).shaped(shape))
 
     def news(self, scene: Scene) -> list[Thing]:
         """The blocks that have come or been moved, and the obstacles that nothing accounts for."""
@@ -84,7 +85,7 @@ def _is_as_it_was(before: Block, now: Block) -> bool:
     apart = math.dist(before.position, now.position)
     if before.inferred or now.inferred:
         return apart < before.size / 2
-    return max(apart, before.size / 2 * abs(cube_yaw(before.yaw - now.yaw))) < _NUDGE
+    return max(apart, before.length / 2 * abs(before.form.turn(before.yaw - now.yaw))) < _NUDGE
 
 
 def _cells_of(obstacle: Obstacle) -> np.ndarray:

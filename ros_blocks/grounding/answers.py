@@ -67,7 +67,7 @@ def _those_that_fit(question: Term, referents: Referents) -> Answer:
     found = listed(list(map(_pile, piles))) if is_of_wholes else _tally(blocks)
     if question.symbol == "which":
         text = _sentence(f"that is {_named(blocks[0])}" if not blocks[1:] else f"I see {found}")
-    elif is_of_wholes or len({block.label for block in blocks}) > 1:
+    elif is_of_wholes or len(set(map(_noun, blocks))) > 1:
         text = f"I count {len(piles)}: {found}."
     else:
         text = f"I count {found}."
@@ -95,7 +95,8 @@ def _sentence(text: str) -> str:
 def _noun(block: Block) -> str:
     if block.id >= FIRST_OBJECT_ID:
         return block.label
-    return "block" if block.label == NAMELESS else f"{block.label} block"
+    noun = next(iter(block.form.words), "block")
+    return noun if block.label == NAMELESS else f"{block.label} {noun}"
 
 
 def _named(block: Block) -> str:
@@ -114,6 +115,9 @@ def _pile(pile: Pile, article: str = "a") -> str:
 
 
 def _size(pile: Pile) -> str:
+    if not pile[1:] and pile[0].extent:
+        lengths = " by ".join(f"{100 * length:.1f}" for length in pile[0].extent)
+        return _sentence(f"{_named(pile[0])} is {lengths} cm")
     if not pile[1:]:
         return f"The edge of {_named(pile[0])} is {100 * pile[0].size:.1f} cm."
     height = 100 * max(block.top for block in pile)

@@ -47,9 +47,11 @@ def _telling(pile: Pile, candidates: Sequence[Pile]) -> str:
         noun = "tower" if len(choose.columns(pile)) == 1 else "one"
         return _by_place(pile, candidates, noun) or f"the {noun} with {pile[-1].name} on top"
     (block,) = pile
-    alike = [other for other in candidates if other[-1].label == block.label]
+    alike = [o for o in candidates if (o[-1].label, o[-1].shape) == (block.label, block.shape)]
+    is_mixed = any(other[-1].extent for other in candidates)
+    word = next(iter(block.form.words), "cube" if is_mixed else "block")
     is_bare = block.label == NAMELESS or _is_an_object(block)
-    noun = block.label if is_bare else f"{block.label} block"
+    noun = block.label if is_bare else f"{block.label} {word}"
     if block.label != NAMELESS and len(alike) == 1:
         return f"the {noun}"
     return _by_place(pile, alike, noun) or f"the {ordinal_word(candidates.index(pile) + 1)} one"

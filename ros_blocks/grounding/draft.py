@@ -74,7 +74,7 @@ class Draft:
         return max(abs(place.real) - depth / 2, abs(place.imag) - width / 2) <= -size / 2
 
     def is_free(self, place: complex, size: float) -> bool:
-        crowded = any(abs(xy(b) - place) < 0.7 * (b.size + size) for b in self.blocks)
+        crowded = any(abs(xy(b) - place) < 0.7 * (b.length + size) for b in self.blocks)
         return self.is_inside(place, size) and not crowded
 
     def floating(self) -> list[Block]:

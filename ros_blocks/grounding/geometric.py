@@ -128,7 +128,7 @@ class Moving:
         return [*conditions, Condition(upper.id, On((lower.id,)))]
 
     def _area(self, place: Term, anchors: Sequence[Block]) -> Place | None:
-        ids, size, count = tuple(b.id for b in anchors), self.moved[0].size, len(self.moved)
+        ids, size, count = tuple(b.id for b in anchors), self.moved[0].length, len(self.moved)
         depth, width = (side / 2 for side in self.draft.scene.extent())
         match place.symbol:
             case "table":
@@ -144,7 +144,7 @@ class Moving:
             case "side" if count > 1 and not place.all("spacing"):
                 return Past(ids, side=_side_of(place))
             case "near" | "beside" if count > 1 or place.symbol == "near":
-                reach = (size + anchors[0].size) / 2 + size * (1 + 0.35 * math.sqrt(count))
+                reach = (size + anchors[0].length) / 2 + size * (1 + 0.35 * math.sqrt(count))
                 return AtADistance(ids, most=reach)
         return None
 
@@ -165,19 +165,19 @@ class Moving:
         return Condition(block.id, where, offset, yaw, turn, exact, self.step.symbol == "put")
 
     def _shift(self, block: Block, start: complex, shift: Term) -> complex:
-        way, usual = way_of(way.symbol for way in shift.all("way")), _USUAL_SHIFT * block.size
+        way, usual = way_of(way.symbol for way in shift.all("way")), _USUAL_SHIFT * block.width
         if shift.has(SET):
             anchor = self._anchors(shift)
             way = (centre_of(anchor) - start) * (1 if shift.symbol == "toward" else -1)
-            room = abs(way) - 0.75 * (block.size + anchor[0].size)
+            room = abs(way) - 0.75 * (block.length + anchor[0].length)
             usual = min(abs(way) / 2, max(room, 0)) if shift.symbol == "toward" else usual
         if not abs(way) > 1e-9:
             raise unclear('Say which way: left, right, "towards me" or "away from me".')
-        step = way / abs(way) * amount_in(shift, block.size, usual)
+        step = way / abs(way) * amount_in(shift, block.width, usual)
         if shift.has(LENGTH, NUMBER) or self.moved[1:] or len(self.step.all("place")) > 1:
             return step
         others = without(self.draft, [block])
-        free = (k for k in _OTHER_SHARES if others.is_free(start + k * step, block.size))
+        free = (k for k in _OTHER_SHARES if others.is_free(start + k * step, block.length))
         return next(free, 1) * step
 
     def _place(self, block: Block, place: Term) -> Place:
@@ -217,10 +217,10 @@ class Moving:
         for thing in self.draft.scene.objects:
             if thing.id == anchor.id:
                 anchor = stand_in(thing, (1, 1) if sides[1:] else sides[0])
-        gaps, contact = [0.0, 0.0], (block.size + anchor.size) / 2
+        gaps, contact = [0.0, 0.0], (block.width + anchor.width) / 2
         for spacing in place.all("spacing"):
-            gap = amount_in(spacing, block.size) - contact * (spacing.symbol == "steps")
-            if amount_in(spacing, block.size) < 0:
+            gap = amount_in(spacing, block.width) - contact * (spacing.symbol == "steps")
+            if amount_in(spacing, block.width) < 0:
                 raise unclear(
                     'A gap cannot be less than nothing. Say it as in "2 cm left of blue".'
                 )
@@ -229,7 +229,7 @@ class Moving:
         return Beside((anchor.id,), sides, (gaps[0], gaps[1]), by_centres=place.has("steps"))
 
     def _at_the_edge(self, block: Block, place: Term) -> np.ndarray:
-        inset = np.array(self.draft.scene.extent()) / 2 - block.size
+        inset = np.array(self.draft.scene.extent()) / 2 - block.length
         way = way_of(way.symbol for way in place.parts)
         if not place.parts:
             spots = {c: complex(inset[0] * c.real, inset[1] * c.imag) for c in CORNERS}

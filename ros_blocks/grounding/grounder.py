@@ -12,6 +12,7 @@ from itertools import groupby
 from operator import and_
 
 from ros_blocks.grounding.answers import QUESTIONS, answer
+from ros_blocks.grounding.bars import bridge_of, check_are_square
 from ros_blocks.grounding.building import Building
 from ros_blocks.grounding.context import Context
 from ros_blocks.grounding.draft import Draft, moved_to
@@ -213,11 +214,15 @@ class Grounder:
         draft, sets, shape = self._draft, step.all(SET), step.one("shape")
         if self._learned.takes(step, self._program, draft.scene):
             return self._by_network(step, referents)
+        if bridge := bridge_of(step, self._referents()):
+            self._mention(sorted(bridge.named))
+            return bridge
         if self._is_drafted(step):
             referents.loosely = True
             building = Building(step, draft, referents, self._settings.clearance)
             check_objects(step, [], referents.taken, draft.scene)
             building.build()
+            check_are_square([*building.placed, *building.anchors])
             self.fit *= _A_GUESS ** bool(building.guesses)
             self._mention([block.id for block in building.placed], building.anchors)
             return Goal()
@@ -250,6 +255,7 @@ class Grounder:
     def _by_network(self, step: Term, referents: Referents) -> Goal:
         placed = self._learned.placed(step, self._program, referents, self._draft)
         self._mention([placed.goal.conditions[0].block], placed.anchors)
+        check_are_square([*referents.resolver.by_ids(self.mentions.placed), *placed.anchors])
         self.is_a_command, self._doubt = True, placed.doubt
         return placed.goal
 

@@ -53,7 +53,8 @@ def parts_of(words: Sequence[str], span: range, blocks: Mapping[range, Block | N
 
 def linked_parts(parse: Parse, span: range, sets: Sequence[Term], referents: Referents) -> Parts:
     """A name is the block of its own description, and any further mention of it that block too."""
-    own = {name.span: (name, referents.blocks(one)[-1]) for one in sets for name in one.all(NAME)}
+    said = ((name, one) for one in sets for name in one.all(NAME) if name.span)
+    own = {name.span: (name, referents.blocks(one)[-1]) for name, one in said}
     blocks = {n.span: b for n in parse.names for name, b in own.values() if n == name}
     blocks |= {place: block for place, (_, block) in own.items()}
     return parts_of(parse.words, span, {k: block for k, block in blocks.items() if k[0] in span})

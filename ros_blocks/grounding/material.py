@@ -55,7 +55,10 @@ class Material:
     def _lot(self, description: Term) -> Lot:
         referents = self._referents
         if is_indefinite(description):
-            stock = referents.stock(description)
+            # Bars and cylinders are built with only where the words point to them.
+            stock = [
+                b for b in referents.stock(description) if description.has(NAME) or not b.extent
+            ]
             if not stock and description.has(NAME):
                 raise referents.not_found(description)
             return Lot(description, stock, count_of(description), False)

@@ -16,10 +16,12 @@ from ros_blocks.language.signatures import NAME, SET
 from ros_blocks.language.terms import Term
 from ros_blocks.world.plan import Refusal, Status
 from ros_blocks.world.scene import Block
+from ros_blocks.world.shapes import CUBE
 from ros_blocks.world.support import Pile
 
 BY_ID = "id"
 """A part that no parser writes: the description is of the block whose id is its value."""
+ANY_CUBE = Term(NAME, words=(CUBE,))
 
 
 def set_of(block: Block) -> Term:
@@ -104,7 +106,9 @@ class Resolver(Scope):
         for name in description.all(NAME):
             # Against all that is in view, lest "red" be taken for the nearest colour that is left.
             seen = [*self.blocks, *self.spares, *self.mentions.gone]
-            named = {block.id for block in self.selector.named(name.words, seen)}
+            cubes = (block for block in seen if block.shape == CUBE)
+            found = cubes if name == ANY_CUBE else self.selector.named(name.words, seen)
+            named = {block.id for block in found}
             blocks = [block for block in blocks if block.id in named]
         return blocks
 

@@ -14,6 +14,7 @@ from ros_blocks.inference.runtime import Network, softmax
 from ros_blocks.io.settings import Settings
 from ros_blocks.language.names import ONE_WORD, forms_of, is_slip_of
 from ros_blocks.language.words import GENERIC_NOUNS, NUMBER_WORDS, split_words
+from ros_blocks.world.colours import WOOD
 from ros_blocks.world.scene import NAMELESS, Block
 
 Name = tuple[str, ...]
@@ -30,7 +31,8 @@ _GENERIC_ENDING = re.compile("(?<=..)(block|cube|brick)$")
 
 def spoken_names(block: Block) -> tuple[str, ...]:
     """What a block answers to. A nameless one answers to its id."""
-    return str(block.id) if block.label == NAMELESS else block.label, *block.aliases
+    names = str(block.id) if block.label == NAMELESS else block.label, *block.aliases, *block.maybe
+    return *names, *block.form.words, *["wooden"] * (WOOD in names)
 
 
 class ObjectSelector:

@@ -98,7 +98,7 @@ def _from_the_first(
     space = amount_in(gap, blocks[0].size) if gap else 0.0
     # They take the first one's yaw, and turned cubes stand further apart.
     first, yaw = blocks[0], abs(cube_yaw(blocks[0].yaw))
-    pitch, span = 1.05 * first.size / cos(yaw) + space, first.size * (cos(yaw) + sin(yaw))
+    pitch, span = 1.05 * first.length / cos(yaw) + space, first.length * (cos(yaw) + sin(yaw))
     # One that waits its turn on an earlier one's place would have to be parked.
     has_room = (
         without(draft, blocks[: k + 1]).is_free(xy(first) + way * k * pitch, span)

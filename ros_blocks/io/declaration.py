@@ -36,6 +36,8 @@ def takes(owner: type, one: Field[Any]) -> str:
     kind, limits = _hints(owner)[one.name], one.metadata["limits"]
     if get_origin(kind) is Literal:
         return " or ".join(get_args(kind))
+    if kind == tuple[str, ...]:
+        return "a list of texts"
     if not limits:
         return (
             "text"
@@ -101,7 +103,7 @@ def _adapter(owner: type, one: Field[Any]) -> Any:
     else:
         item = Annotated[item, BeforeValidator(_text if item is str else _word)]
     # A ROS parameter is a flat list, though a file may give a list for each zone.
-    flat = [BeforeValidator(_flattened)] if limits else []
+    flat = [BeforeValidator(_flattened)] if limits or kind == tuple[str, ...] else []
     return TypeAdapter(Annotated[(tuple[item, ...], *flat, Field())] if is_list else item)  # type: ignore[valid-type]
 
 

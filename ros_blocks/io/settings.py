@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
@@ -16,6 +17,7 @@ from ros_blocks.world.catalogue import Entry, told_apart
 from ros_blocks.world.errors import InputError
 from ros_blocks.world.robot import Robot
 from ros_blocks.world.scene import Scene
+from ros_blocks.world.shapes import Shape, ways_to_rest
 from ros_blocks.world.zone import Zone
 
 NAMESPACE = "/ros_blocks"
@@ -39,6 +41,16 @@ def _reach(numbers: tuple[float, ...]) -> tuple[float, ...]:
     if reach and reach[0] >= reach[1]:
         raise ValueError("give the least distance and a greater one, or that alone")
     return reach
+
+
+def _shapes(texts: tuple[str, ...]) -> tuple[str, ...]:
+    # "box: 0.075 x 0.025 x 0.015" is one shape, though it has spaces.
+    joined = re.sub(r"\s*([:x×*])\s*", r"\1", " ".join(texts).lower())
+    plain = joined.translate(str.maketrans("×*", "xx", "'\""))
+    shapes = tuple(dict.fromkeys(values.listed(plain)))
+    for shape in shapes:
+        ways_to_rest(shape)
+    return shapes
 
 
 def _viewpoint(text: str) -> str:
@@ -280,6 +292,13 @@ class Settings:
         "", "The controller's FollowJointTrajectory action. Empty: stream poses to arm_topic."
     )
     joint_states: str = declared("/joint_states", "The arm's and the gripper's JointState topic.")
+    block_shapes: tuple[str, ...] = declared(
+        (),
+        "Each kind of block that is no cube, as box:0.075x0.025x0.015 or cylinder:0.03x0.06 "
+        "(diameter, then length). Any other shape is an obstacle.",
+        live=True,
+        then=_shapes,
+    )
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -323,6 +342,11 @@ class Settings:
     def known_sizes(self) -> tuple[float, ...]:
         listed = {entry.size for entry in self.catalogue if entry.size is not None}
         return tuple(sorted({*self.block_size, *listed}))
+
+    @property
+    def known_shapes(self) -> tuple[Shape, ...]:
+        """Those of `block_shapes`, in each way that they can rest."""
+        return tuple(way for shape in self.block_shapes for way in ways_to_rest(shape))
 
 
 PARAMETERS = [setting for setting in fields(Settings) if setting.name != "catalogue"]

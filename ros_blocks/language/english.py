@@ -77,15 +77,18 @@ def _description(term: Term) -> str:
     opening = "each" if term.has("each") else "the" * (term.has("all") or not (is_plural or number))
     adjectives = [part for part in term.parts if part.symbol in _ADJECTIVES - {"it", "them"}]
     after = term.all("trait", "place", "nearest", "farthest")
-    has_a_noun = grouping or not (is_plural and any(n.words[-1][-1] == "s" for n in term.all(NAME)))
+    endings = [name.words[-1] for name in term.all(NAME)]
+    has_a_noun = grouping or not (is_plural and any(word[-1] == "s" for word in endings))
+    is_a_shape = not grouping and endings[-1:] in (["cube"], ["bar"], ["cylinder"])
+    noun = grouping.symbol if grouping else endings[-1] if is_a_shape else "block"
     words = [
         opening,
         in_english(number) if number else "",
         ordinal_word(int(ordinal.parts[0].value))
         if ordinal and ordinal.parts[0].value >= 1
         else "",
-        *map(in_english, [*adjectives, *term.all(NAME)]),
-        (grouping.symbol if grouping else "block") + "s" * bool(is_plural) if has_a_noun else "",
+        *map(in_english, [*adjectives, *term.all(NAME)[: -1 if is_a_shape else None]]),
+        noun + "s" * bool(is_plural) if has_a_noun else "",
         *map(in_english, after),
     ]
     return " ".join(filter(None, words))

@@ -11,8 +11,8 @@ import numpy as np
 
 from ros_blocks.world.failure import Cause
 from ros_blocks.world.footprint import Footprints, axes_of, near
-from ros_blocks.world.plan import GraspPlan, Move, Refusal
-from ros_blocks.world.pose import QUARTER_TURN, Pose, cube_yaw
+from ros_blocks.world.plan import GraspPlan, Move, Refusal, Status
+from ros_blocks.world.pose import Pose, least_turn
 from ros_blocks.world.robot import HAND_ROOM, Robot, along
 from ros_blocks.world.scene import Block, Obstacle, Scene
 
@@ -30,6 +30,7 @@ def with_grasp(move: Move, scene: Scene, robot: Robot) -> Move:
         *(other for other in scene.blocks if other.id != block.id),
         *scene.obstacles,
     ]
+    move = replace(move, period=block.form.period)
     cramped: Cramped = {}
     grasps = _grasps(move, block, things, scene, robot, cramped)
     first = next(grasps)
@@ -53,9 +54,12 @@ def with_grasp(move: Move, scene: Scene, robot: Robot) -> Move:
 
 
 def check_fits(block: Block, robot: Robot) -> None:
-    if robot.gripper_opening and block.size >= robot.gripper_opening:
-        widths = 1000 * block.size, 1000 * robot.gripper_opening
+    if robot.gripper_opening and block.width >= robot.gripper_opening:
+        widths = 1000 * block.width, 1000 * robot.gripper_opening
         raise Refusal.because(Cause.TOO_WIDE, block, figures=widths)
+    if robot.finger_size and block.extent and block.size / 2 >= robot.finger_size[2]:
+        message = f"The fingers are too short for {block.name} as it stands. Lay it down."
+        raise Refusal(Status.INFEASIBLE, message)
 
 
 def _yaw_at_rest(table: Pose, robot: Robot) -> float:
@@ -75,20 +79,21 @@ def _grasps(
     """
     check_fits(block, robot)
     rest = _yaw_at_rest(scene.table, robot)
-    first = rest + cube_yaw(move.start_yaw - rest)
-    # Unless a turn was asked for, a cube may as well arrive a quarter turn further round.
+    first = rest + least_turn(move.start_yaw - rest, move.period)
+    # Unless a turn was asked for, a block may as well arrive further round, looking the same.
     # Half a turn helps only where joints have limits, or where the jaws differ.
     extras = (0, 1, -1, *[2] * bool(robot.arm)) if move.turn is None else (0,)
     pairs = [
-        (grasp, grasp + move.whole_turn + extra * QUARTER_TURN)
-        for grasp in (first + quarter * QUARTER_TURN for quarter in (0, 1, -1, 2))
+        (grasp, grasp + move.whole_turn + extra * move.period)
+        for grasp in (first + k * move.period for k in (0, 1, -1, 2) if k * move.period <= math.pi)
         for extra in extras
+        if abs(extra * move.period) <= math.pi
     ]
     pairs.sort(key=lambda p: (round(abs(p[1] - p[0]), 6), max(abs(yaw - rest) for yaw in p)))
     for grasp, release in pairs:
-        if thing := in_the_way(move.start, grasp, block.size, things, robot):
+        if thing := in_the_way(move.start, grasp, block, things, robot):
             cramped[grasp, release] = Cause.NO_ROOM_TO_PICK, thing
-        elif thing := in_the_way(move.to, release, block.size, things, robot):
+        elif thing := in_the_way(move.to, release, block, things, robot):
             cramped[grasp, release] = Cause.NO_ROOM_TO_PLACE, thing
         else:
             yield grasp, release
@@ -98,24 +103,25 @@ def _grasps(
         raise Refusal.because(cause, block, thing)
 
 
-def grasp_yaws(yaw: float, robot: Robot) -> list[float]:
-    """For a block at `yaw`. A described gripper's jaws may differ, so half a turn counts too."""
-    return [yaw + quarter * QUARTER_TURN for quarter in range(4 if robot.arm else 2)]
+def grasp_yaws(block: Block, robot: Robot) -> list[float]:
+    """A described gripper's jaws may differ, so half a turn counts too."""
+    count = round((math.tau if robot.arm else math.pi) / block.form.period)
+    return [block.yaw + turns * block.form.period for turns in range(count)]
 
 
 def in_the_way(
-    centre: Sequence[float], yaw: float, size: float, things: Sequence[Thing], robot: Robot
+    centre: Sequence[float], yaw: float, block: Block, things: Sequence[Thing], robot: Robot
 ) -> Thing | None:
-    return next(hit_by_gripper(centre, yaw, size, things, robot), None)
+    return next(hit_by_gripper(centre, yaw, block, things, robot), None)
 
 
 def hit_by_gripper(
-    centre: Sequence[float], yaw: float, size: float, things: Sequence[Thing], robot: Robot
+    centre: Sequence[float], yaw: float, block: Block, things: Sequence[Thing], robot: Robot
 ) -> Iterator[Thing]:
     """What the open fingers or the hand would hit, coming straight down."""
     if not robot.gripper_opening:
         return
-    parts = robot.parts(size)
+    parts = robot.parts(block.width, block.size)
     radii = [math.hypot(*part.middle) + math.hypot(*part.extent) / 2 for part in parts]
     things = near(things, centre, max(radii) + robot.clearance)
     for (offset, extent, height), radius in zip(parts, radii, strict=True):
@@ -133,7 +139,7 @@ def heights(
     move: Move, block: Block, things: Sequence[Thing], scene: Scene, robot: Robot
 ) -> tuple[float, float]:
     """Of the tool while it carries, and while it comes and goes."""
-    span = max(2 * block.size, *robot.hand_size, robot.gripper_opening + 0.04)
+    span = max(2 * block.length, *robot.hand_size, robot.gripper_opening + 0.04)
     line = along(move.start[:2], move.to[:2])
     by_the_way = near(things, line[len(line) // 2], math.dist(line[0], line[-1]) / 2 + span + 0.01)
     passed = Footprints.of(by_the_way).gaps(line, span, 0).min(0) < 0

@@ -22,7 +22,7 @@ _OWN = 0.012
 
 
 def lift_of(block: Block, scene: Scene, robot: Robot, confidence: float) -> Move:
-    """By the best of a cube's four grasps, as any other move of it is."""
+    """By the best of a block's grasps, as any other move of it is."""
     (x, y, z), yaw = block.position, block.yaw
     move = Move(block.id, block.position, (x, y, z + _LIFT), yaw, confidence, yaw, only_picks=True)
     move = grasping.with_grasp(move, scene, robot)
@@ -51,7 +51,7 @@ def pick_of(thing: SceneObject, scene: Scene, robot: Robot, confidence: float) -
             if not is_own or box.top > thing.top + 2 * _OWN
         ),
     ]
-    if other := grasping.in_the_way(grasp, yaw, narrow, things, robot):
+    if other := grasping.in_the_way(grasp, yaw, grasped, things, robot):
         raise Refusal.because(Cause.NO_ROOM_TO_PICK, grasped, other)
     move = Move(thing.id, grasp, (x, y, z + _LIFT), yaw, confidence, yaw, only_picks=True)
     _, travel = grasping.heights(move, grasped, things, scene, robot)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ros_blocks.world.plan import GraspPlan, Move, Plan
-from ros_blocks.world.pose import Pose, Vector, cube_yaw
+from ros_blocks.world.pose import Pose, Vector, least_turn
 
 PICK = 3
 """So many of a move's waypoints end with the lift."""
@@ -57,7 +57,10 @@ def routes_of(plan: Plan, tool_offset: Vector) -> list[Route]:
 
 def route_of(move: Move, table: Pose, tool_offset: Vector) -> Route:
     """Straight up and down at both ends, in the frame that `table` is given in."""
-    first, height = cube_yaw(move.start_yaw), max(move.start[2], move.to[2]) + _USUAL_RISE
+    first, height = (
+        least_turn(move.start_yaw, move.period),
+        max(move.start[2], move.to[2]) + _USUAL_RISE,
+    )
     how = move.handling or GraspPlan(first, first + move.whole_turn, height, height)
     # Just short of a half turn, so that the shortest way round is the way that was chosen.
     release = how.grasp + max(-3.1415, min(3.1415, how.release - how.grasp))

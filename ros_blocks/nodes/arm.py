@@ -15,7 +15,7 @@ from ros_blocks.execution.driver import PERIOD, Driver
 from ros_blocks.io.point_fields import seconds_of
 from ros_blocks.io.settings import Settings
 from ros_blocks.language.stopping import is_a_bare_stop
-from ros_blocks.nodes import messages, transforms
+from ros_blocks.nodes import messages, scenes, transforms
 from ros_blocks.nodes.base import ERROR, EVERY_ONE, OK, run
 from ros_blocks.nodes.hardware import arm_of
 from ros_blocks.nodes.managed import ManagedNode, Peer
@@ -34,12 +34,12 @@ class ArmNode(ManagedNode):
         memory = state_file(self.settings, self.context.get_domain_id(), self.get_namespace())
         self._driver = Driver(self.settings, self._hardware, self._report, memory)
         self._scene_at = -math.inf
-        self._scene: msg.Scene | None = None
+        self._scene: msg.Scene | String | None = None
         self._started_at = self.now()
         self.create_subscription(msg.Move, "move", self._on_move, EVERY_ONE)
         # Heard here too, so that a busy or dead planner cannot delay a stop.
         self.create_subscription(String, "instruction", self._on_instruction, EVERY_ONE)
-        self.create_subscription(msg.Scene, "scene", self._on_scene, 1)
+        scenes.subscribe(self, self._on_scene, 1)
         self.create_service(Trigger, "park", self._on_park)
         self.every(PERIOD, self._tick)
         self.every(1.0, self._diagnose)
@@ -75,7 +75,7 @@ class ArmNode(ManagedNode):
         if is_a_bare_stop(text.data):
             self._driver.hold("it was told to stop", reports=False)
 
-    def _on_scene(self, scene: msg.Scene) -> None:
+    def _on_scene(self, scene: msg.Scene | String) -> None:
         self._scene_at, self._scene = self.now(), scene
         if self._driver.moving:
             self._look()

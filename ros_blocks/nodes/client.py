@@ -25,7 +25,7 @@ from ros_blocks.io.requests import GoalText
 from ros_blocks.io.settings import NAMESPACE
 from ros_blocks.language.stopping import is_a_bare_stop
 from ros_blocks.motion.waypoints import Route
-from ros_blocks.nodes import messages
+from ros_blocks.nodes import messages, scenes
 from ros_blocks.nodes.base import EVERY_ONE, LATCHED
 from ros_blocks.nodes.watchdog import PLANNER_DOWN
 from ros_blocks.world.errors import InputError
@@ -64,14 +64,14 @@ class Client:
         self._node = rclpy.create_node(name, namespace=namespace, context=self._context, **bare)
         self._listeners: list[list[msg.Plan]] = []
         self._answers: deque[String] = deque(maxlen=100)
-        self._scene: msg.Scene | None = None
+        self._scene: msg.Scene | String | None = None
         self._following: list[Any] = []
         self._connected, self._closing = False, threading.Event()
         self._instructions = self._node.create_publisher(String, "instruction", EVERY_ONE)
         self._goals = self._node.create_publisher(String, "goal", EVERY_ONE)
         self._node.create_subscription(msg.Plan, "plan", self._on_plan, EVERY_ONE)
         self._node.create_subscription(String, "answer", self._on_answer, EVERY_ONE)
-        self._node.create_subscription(msg.Scene, "scene", self._on_scene, LATCHED)
+        scenes.subscribe(self._node, self._on_scene, LATCHED)
         self._action = ActionClient(self._node, FollowInstruction, "follow_instruction")
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self._node)
@@ -218,7 +218,7 @@ class Client:
     def _on_answer(self, answer: String) -> None:
         self._answers.append(answer)
 
-    def _on_scene(self, scene: msg.Scene) -> None:
+    def _on_scene(self, scene: msg.Scene | String) -> None:
         self._scene = scene
 
     def _spin(self) -> None:

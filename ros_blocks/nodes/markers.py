@@ -35,7 +35,7 @@ class SceneMarkers:
         markers = [edge]
         for block in scene.blocks:
             paint = *colour_of(block.label), 0.45 if block.inferred else 1.0
-            markers += _named_box(header, scene, block, block.name, (block.size,) * 3, paint)
+            markers += _named_box(header, scene, block, block.name, block.form.extent, paint)
         for thing in scene.objects:
             markers += _named_box(header, scene, thing, thing.label, thing.size, (*_GREY, 0.4))
         markers.append(_obstacles(header, scene))

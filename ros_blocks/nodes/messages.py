@@ -16,13 +16,14 @@ from tf2_msgs.msg import TFMessage
 
 from ros_blocks import msg
 from ros_blocks.execution.commands import MoveCommand
+from ros_blocks.io.files import parse_json
 from ros_blocks.io.point_fields import seconds_of
 from ros_blocks.motion.waypoints import Route, Waypoint, pose_at, route_of
 from ros_blocks.world.id_tensor import IdTensor
 from ros_blocks.world.objects import SceneObject
 from ros_blocks.world.plan import Move, Plan, Status
 from ros_blocks.world.pose import Pose, Vector, vector
-from ros_blocks.world.scene import Block, Obstacle, Scene
+from ros_blocks.world.scene import Obstacle, Scene
 
 
 def header_of(frame_id: str, seconds: float) -> Header:
@@ -54,6 +55,8 @@ def pose_of(message: geometry.Pose) -> Pose:
 
 
 def scene_message(scene: Scene, header: Header) -> msg.Scene:
+    """Its blocks are cubes, so any other shape is an obstacle there."""
+    others = (Obstacle(b.position, b.extent, b.yaw) for b in scene.blocks if b.extent)
     blocks = [
         msg.Block(
             id=block.id,
@@ -66,6 +69,7 @@ def scene_message(scene: Scene, header: Header) -> msg.Scene:
             inferred=block.inferred,
         )
         for block in scene.blocks
+        if not block.extent
     ]
     obstacles = [
         msg.Obstacle(
@@ -73,7 +77,7 @@ def scene_message(scene: Scene, header: Header) -> msg.Scene:
             size=point_message(box.size, geometry.Vector3),
             yaw=box.yaw,
         )
-        for box in scene.obstacles
+        for box in (*scene.obstacles, *others)
     ]
     return msg.Scene(
         header=header,
@@ -88,11 +92,13 @@ def scene_message(scene: Scene, header: Header) -> msg.Scene:
     )
 
 
-def scene_of(message: msg.Scene) -> Scene:
+def scene_of(message: msg.Scene | String) -> Scene:
     """Checked as a Scene file is, since any node may publish one."""
+    if isinstance(message, String):
+        return Scene.from_json(parse_json(message.data))
     table, workspace = pose_of(message.table), list(map(float, message.workspace))
     blocks = [
-        {name: getattr(block, name) for name in Block.__dataclass_fields__}
+        {name: getattr(block, name) for name in block.get_fields_and_field_types()}
         | {"position": vector_of(block.position)}
         for block in message.blocks
     ]

@@ -36,6 +36,7 @@ from ros_blocks.nodes.camera import CameraInput
 from ros_blocks.nodes.joint_states import JointStates
 from ros_blocks.nodes.managed import ManagedNode
 from ros_blocks.nodes.markers import SceneMarkers
+from ros_blocks.nodes.scenes import ScenePublisher
 from ros_blocks.nodes.watchdog import PlannerWatchdog
 from ros_blocks.perception.objects import with_objects
 from ros_blocks.perception.pipeline import Perception
@@ -48,7 +49,15 @@ from ros_blocks.world.scene import Scene
 from ros_blocks.world.transforms import MissingTransform
 
 _MOST_WAITING = 16
-_OF_PERCEPTION = "block_size", "workspace", "supply", "viewpoint", "still_time", "search_period"
+_OF_PERCEPTION = (
+    "block_size",
+    "block_shapes",
+    "workspace",
+    "supply",
+    "viewpoint",
+    "still_time",
+    "search_period",
+)
 # Seconds. Markers cost more to build than a Scene does, and nobody watches them faster.
 _MARKER_PERIOD, _TF_POLL = 0.2, 0.01
 
@@ -62,7 +71,7 @@ class PerceptionNode(ManagedNode):
     def set_up(self) -> None:
         warm_up(self.get_logger().info)
         self._perception = self._new_perception()
-        self._scenes = self.create_publisher(msg.Scene, "scene", LATCHED)
+        self._scenes = ScenePublisher(self)
         self._worlds = self.create_publisher(msg.World, "world", LATCHED)
         self._problems = self.create_publisher(String, "scene_problem", LATCHED)
         # The planner may still hold the problem of a node that came before this one.
@@ -184,9 +193,7 @@ class PerceptionNode(ManagedNode):
         if scene.camera and (not self._scene or self._scene.camera != scene.camera):
             eye = messages.point_message(scene.table.apply(scene.camera))
             self._eyes.publish(PointStamped(header=header, point=eye))
-        message = messages.scene_message(scene, header)
-        message.made = self.get_clock().now().to_msg()
-        self._scenes.publish(message)
+        self._scenes.publish(scene, header)
         self._seconds.append(time.monotonic() - started)
         self._made += 1
         first = self._scene is None

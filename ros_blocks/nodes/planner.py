@@ -26,7 +26,7 @@ from ros_blocks.io.requests import GoalText, as_request
 from ros_blocks.io.settings import Settings
 from ros_blocks.language.orders import STOPPED
 from ros_blocks.language.stopping import is_a_bare_stop
-from ros_blocks.nodes import messages
+from ros_blocks.nodes import messages, scenes
 from ros_blocks.nodes.base import ERROR, EVERY_ONE, LATCHED, OK, WARN, latency_figures, run
 from ros_blocks.nodes.camera import NewestCloud
 from ros_blocks.nodes.managed import ManagedNode, Peer
@@ -60,7 +60,7 @@ class PlannerNode(ManagedNode):
         _warm_up(planner)
         self._follower = Follower(planner, self, self._sequencer())
         self._goals: dict[str, _ActionGoal] = {}
-        self._unread: tuple[msg.Scene, float] | None = None
+        self._unread: tuple[msg.Scene | String, float] | None = None
         self._has_seen = self._more_may_come = self._is_blind = False
         self._inbox = Inbox(self._says_stop)
         self._wake = self.create_guard_condition(self._work)
@@ -74,7 +74,7 @@ class PlannerNode(ManagedNode):
         self._waypoints = self.create_publisher(PoseArray, "waypoints", EVERY_ONE)
         self._outcomes = self.create_publisher(msg.Plan, "outcome", EVERY_ONE)
         self._markers = self.create_publisher(MarkerArray, "markers", 10)
-        self.create_subscription(msg.Scene, "scene", self._on_scene, LATCHED)
+        scenes.subscribe(self, self._on_scene, LATCHED)
         self.create_subscription(String, "scene_problem", self._on_problem, LATCHED)
         self.create_subscription(msg.MoveResult, "move_result", self._on_result, EVERY_ONE)
         self.create_subscription(String, "instruction", self._on_instruction, EVERY_ONE)
@@ -191,9 +191,11 @@ class PlannerNode(ManagedNode):
         self._follower.abort(self._defect)
         return self._defect
 
-    def _on_scene(self, message: msg.Scene) -> None:
+    def _on_scene(self, message: msg.Scene | String) -> None:
         # The first may be a latched one of any age. After it, hosts' clocks need not agree.
-        received = self.now() if self._has_seen else min(self.now(), seconds_of(message.made))
+        received = self.now()
+        if not self._has_seen and isinstance(message, msg.Scene):
+            received = min(received, seconds_of(message.made))
         # Converted only when needed, which at camera rate is seldom.
         self._unread, self._has_seen = (message, received), True
 

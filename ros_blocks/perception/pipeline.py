@@ -1,24 +1,25 @@
-"""From a stream of clouds to Scenes: table, cubes, identity, tracking."""
+"""From a stream of clouds to Scenes: table, blocks, identity, tracking."""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ros_blocks.io.settings import Settings
 from ros_blocks.perception.appearance.colour import colours_of, is_masked, table_colour
-from ros_blocks.perception.appearance.colour_names import Light, Rgb
+from ros_blocks.perception.appearance.colour_names import Rgb, names_of
 from ros_blocks.perception.appearance.identity import identify
 from ros_blocks.perception.appearance.tags import TagReader
 from ros_blocks.perception.fitting import tops
-from ros_blocks.perception.fitting.cubes import cubes_in, find_cubes
+from ros_blocks.perception.fitting.explanation import blocks_in, find_blocks
 from ros_blocks.perception.fitting.obstacles import boxes_of, obstacle_map
-from ros_blocks.perception.fitting.piles import Cube, rows_of
-from ros_blocks.perception.fitting.sizing import estimate_sizes
-from ros_blocks.perception.fitting.validation import is_exemplary
+from ros_blocks.perception.fitting.piles import Heights
+from ros_blocks.perception.fitting.scoring import is_exemplary
+from ros_blocks.perception.fitting.sizing import Sizes, estimate_sizes
+from ros_blocks.perception.fitting.solids import Solid, rows_of
 from ros_blocks.perception.objects import ObjectWatch, with_objects
 from ros_blocks.perception.table.estimate import TableEstimate, table_estimates
 from ros_blocks.perception.table.height_image import HeightImage
@@ -31,9 +32,7 @@ from ros_blocks.world.cloud import Cloud
 from ros_blocks.world.errors import PerceptionError
 from ros_blocks.world.pose import Pose, vector
 from ros_blocks.world.scene import Block, Scene
-
-# Stands in for the cubes' size in choosing how finely to look for obstacles.
-_USUAL_SIZE = 0.03
+from ros_blocks.world.shapes import Shape
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,8 @@ class Perception:
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
         self._watched = replace(self.settings, workspace=watched_bounds(self.settings))
-        self._sizes = self.settings.known_sizes
+        self._sizes = Sizes(self.settings.known_sizes)
+        self._others = self.settings.known_shapes
         self._changed = False
         self._estimate: TableEstimate | None = None
         self._last_search: _Search | None = None
@@ -68,11 +68,11 @@ class Perception:
 
     def perceive(self, cloud: Cloud, pose: Pose | None = None, body: Sequence[Box] = ()) -> Scene:
         """`pose` is the cloud's frame in `target_frame`, if that is set and is another frame.
-        What is within the boxes of `body` is the robot's own, and so is no cube and no obstacle.
+        What is within the boxes of `body` is the robot's own, and so is no block and no obstacle.
 
         Raises PerceptionError if the cloud gives no Scene. The next cloud may do so again.
         """
-        scene = with_supply(self._cubes_in(cloud, pose, body), self.settings)
+        scene = with_supply(self._blocks_in(cloud, pose, body), self.settings)
         if self._objects is None:
             return scene
         if self._objects.is_due(scene):
@@ -86,7 +86,7 @@ class Perception:
         """
         self._expected.append((pick, target))
 
-    def _cubes_in(self, cloud: Cloud, pose: Pose | None, body: Sequence[Box]) -> Scene:
+    def _blocks_in(self, cloud: Cloud, pose: Pose | None, body: Sequence[Box]) -> Scene:
         frame_id = self._output_frame(cloud, pose)
         pose = pose or Pose()
         now = self._stillness.tick(cloud.stamp)
@@ -106,28 +106,29 @@ class Perception:
                 return replace(last.scene, stamp=cloud.stamp)
         image = estimate.look(cloud, pose)
         if settled and not self.settings.known_sizes:
-            self._sizes = estimate_sizes(image, self._sizes)
-        step = tops.step_for(image, min(self._sizes, default=_USUAL_SIZE))
+            self._sizes = estimate_sizes(image, self._sizes, self._others)
+        shapes = *self._sizes.shapes, *self._others
+        step = tops.step_for(image, shapes)
         points = tops.raised_points(image, step)
         if body:
             raised = np.nonzero(points[..., 3] > image.tolerance)
             own = are_inside(points[raised][:, :3], body, estimate.table.pose)
             points[raised[0][own], raised[1][own]] = np.nan
-        cubes = self._within_workspace(find_cubes(image, points, self._sizes), estimate)
+        solids = self._within_workspace(find_blocks(image, points, shapes), estimate)
         table = table_colour(image)
         while self._expected:
             grip, to_table = Pose(self.settings.tool_offset), estimate.table.pose.inverse()
             self._tracker.carry(*(to_table @ tool @ grip for tool in self._expected.popleft()))
-        changed = self._tracker.update(self._sightings(image, cubes, table), image, now, steady)
+        changed = self._tracker.update(self._sightings(image, solids, table), image, now, steady)
         tracks = self._tracker.present
         occupied = obstacle_map(
-            image, points, step, rows_of([t.cube for t in tracks if not t.hidden])
+            image, points, step, rows_of([t.solid for t in tracks if not t.hidden])
         )
-        # Where the depth is as it was, a cube that comes, goes or turns is only noise.
+        # Where the depth is as it was, a block that comes, goes or turns is only noise.
         self._stillness.observe(changed, occupied, steady)
         self._changed = not self._stillness.still
         scene = Scene(
-            blocks=self._blocks(tracks, table),
+            blocks=tuple(self._blocks(tracks, table)),
             frame_id=frame_id,
             table=estimate.table.pose,
             workspace=estimate.table.extent,
@@ -136,7 +137,8 @@ class Perception:
             stamp=cloud.stamp,
             still=self._stillness.still,
             camera=vector((estimate.table.pose.inverse() @ pose).apply(estimate.camera.eye)),
-            estimated_sizes=() if self.settings.known_sizes else self._sizes,
+            estimated_sizes=() if self.settings.known_sizes else self._sizes.edges,
+            sizes_unsure=self._sizes.is_unsure,
         )
         # A steady detector is not replaced, so that a slow creep adds up to a change.
         self._last_search = _Search(
@@ -145,7 +147,8 @@ class Perception:
         return scene
 
     def _change_detector(self, cloud: Cloud, pose: Pose, estimate: TableEstimate) -> ChangeDetector:
-        in_table, size = estimate.table.pose.inverse() @ pose, min(self._sizes, default=_USUAL_SIZE)
+        in_table, others = estimate.table.pose.inverse() @ pose, [s.extent[2] for s in self._others]
+        size = min([*self._sizes.edges, *others], default=tops.USUAL_SIZE)
         return ChangeDetector.of(cloud, in_table, estimate.table.extent, size, estimate.pixel)
 
     def _output_frame(self, cloud: Cloud, pose: Pose | None) -> str:
@@ -169,66 +172,71 @@ class Perception:
         return estimate
 
     def _likeliest(self, cloud: Cloud, pose: Pose, last: TableEstimate | None) -> TableEstimate:
-        """The first surface, unless it has no cubes and a later one above it has."""
+        """The first surface, unless it has no blocks and a later one above it has."""
         first = None
         for estimate in table_estimates(cloud, pose, self._watched, last):
             first = first or estimate
             image = estimate.look(cloud, pose)
             # Sizes that were estimated on another surface say nothing of this one.
             to_table = estimate.table.pose.inverse()
-            is_same = last and np.abs(to_table.apply(last.table.corners)[:, 2]).max() < _USUAL_SIZE
-            sizes = self.settings.known_sizes or estimate_sizes(
-                image, self._sizes if is_same else ()
+            is_same = (
+                last and np.abs(to_table.apply(last.table.corners)[:, 2]).max() < tops.USUAL_SIZE
             )
-            if _shows_cubes(
-                image,
-                sizes,
-                None if estimate is first else first.table.pose.inverse() @ estimate.table.pose,
-            ):
+            sizes = self._sizes if is_same or self.settings.known_sizes else Sizes()
+            if not self.settings.known_sizes:
+                sizes = estimate_sizes(image, sizes, self._others)
+            in_first = (
+                None if estimate is first else first.table.pose.inverse() @ estimate.table.pose
+            )
+            if _shows_blocks(image, [*sizes.shapes, *self._others], in_first):
                 self._sizes = sizes
                 return estimate
         assert first is not None
         return first
 
-    def _within_workspace(self, cubes: list[Cube], estimate: TableEstimate) -> list[Cube]:
+    def _within_workspace(self, solids: list[Solid], estimate: TableEstimate) -> list[Solid]:
         bounds = np.reshape(self._watched.workspace, (-1, 2))
-        if not len(bounds) or not cubes:
-            return cubes
-        centres = estimate.table.pose.apply([(c.x, c.y, c.top - c.size / 2) for c in cubes])[
-            :, : len(bounds)
-        ]
+        if not len(bounds) or not solids:
+            return solids
+        centres = estimate.table.pose.apply([solid.position for solid in solids])[:, : len(bounds)]
         inside = np.all((centres >= bounds[:, 0]) & (centres <= bounds[:, 1]), axis=1)
-        return [cube for cube, kept in zip(cubes, inside, strict=True) if kept]
+        return [solid for solid, kept in zip(solids, inside, strict=True) if kept]
 
     def _sightings(
-        self, image: HeightImage, cubes: list[Cube], table: Rgb | None
+        self, image: HeightImage, solids: list[Solid], table: Rgb | None
     ) -> list[Sighting]:
-        rows = rows_of(cubes)
+        rows = rows_of(solids)
         sightings = map(
-            Sighting, cubes, colours_of(image, rows, table), self._tags.read(image, rows)
+            Sighting, solids, colours_of(image, rows, table), self._tags.read(image, rows)
         )
-        return [one for one in sightings if not is_masked(image, one.cube, one.colour, table)]
+        return [one for one in sightings if not is_masked(image, one.solid, one.colour, table)]
 
-    def _blocks(self, tracks: list[Track], table: Rgb | None) -> tuple[Block, ...]:
-        light = Light.of(table, [track.colour for track in tracks if track.colour])
-        blocks = []
+    def _blocks(self, tracks: list[Track], table: Rgb | None) -> Iterator[Block]:
+        shaded = [not track.is_lit for track in tracks if track.colour]
+        names = iter(names_of([track.colour for track in tracks if track.colour], shaded, table))
         for track in tracks:
-            cube = track.cube
+            solid, (colour, *maybe) = track.solid, next(names) if track.colour else ("",)
             label, aliases = identify(
-                cube.size, track.colour, track.tag, light, self.settings.catalogue
+                solid.size, track.colour, colour, track.tag, self.settings.catalogue
             )
-            position = (cube.x, cube.y, cube.floor + cube.lift + cube.size / 2)
-            block = Block(
-                track.id, label, cube.size, position, cube.yaw, cube.confidence, aliases=aliases
-            )
-            unseen = track.hidden or cube.edges is None
-            blocks.append(replace(block, inferred=True, confidence=0.5) if unseen else block)
-        return tuple(blocks)
+            is_unseen = track.hidden or solid.fit is None
+            yield Block(
+                track.id,
+                label,
+                solid.size,
+                (solid.x, solid.y, solid.floor + solid.lift + solid.size / 2),
+                solid.yaw,
+                0.5 if is_unseen else solid.confidence,
+                is_unseen,
+                aliases,
+                maybe=tuple(maybe) if label == colour else (),
+            ).shaped(solid.shape)
 
 
-def _shows_cubes(image: HeightImage, sizes: tuple[float, ...], in_first: Pose | None) -> bool:
-    """Cubes set aside beside an empty board, and lower than it, do not make that the table."""
-    cubes = cubes_in(image, sizes)
+def _shows_blocks(image: HeightImage, shapes: list[Shape], in_first: Pose | None) -> bool:
+    """Blocks set aside beside an empty board, and lower than it, do not make that the table."""
+    solids = blocks_in(image, shapes)
     if in_first is None:
-        return bool(cubes)
-    return any(is_exemplary(cube) and in_first.apply((cube.x, cube.y, 0))[2] > 0 for cube in cubes)
+        return bool(solids)
+    raised = (solid for solid in solids if in_first.apply((solid.x, solid.y, 0))[2] > 0)
+    return any(is_exemplary(image, solid, Heights.of(shapes, image)) for solid in raised)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ros_blocks.grounding import learned
+from ros_blocks.grounding.bars import with_cubes
 from ros_blocks.grounding.context import Context
 from ros_blocks.grounding.dialogue import spelt_out
 from ros_blocks.grounding.grounder import Grounder
@@ -134,7 +135,11 @@ class Planner:
     def read(self, scene: Scene, instruction: str) -> Parse:
         """Raises Refusal for text that is empty or too long."""
         labels = [name for block in everything_in(scene) for name in spoken_names(block)]
-        return self.parser.parse(orders.words_of(instruction), labels)
+        parse = self.parser.parse(orders.words_of(instruction), labels)
+        if not any(block.extent for block in scene.blocks):
+            return parse
+        readings = (replace(r, program=with_cubes(r.program, parse.words)) for r in parse.readings)
+        return replace(parse, readings=tuple(readings))
 
     def absent_anchors(self, scene: Scene, instruction: str) -> set[str]:
         """In a user's example, these name places, such as "the feeder"."""
@@ -142,7 +147,9 @@ class Planner:
         places = (
             p for reading in best for step in reading.program.parts for p in step.all("place")
         )
-        names = (one.words for place in places for one in place.walk() if one.symbol == NAME)
+        names = (
+            one.words for place in places for one in place.walk() if one.symbol == NAME and one.span
+        )
         return {" ".join(name) for name in names if not self.selector.named(name, scene.blocks)}
 
     def linked(self, scene: Scene, instruction: str) -> Parts:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ros_blocks.language.english import in_english
@@ -13,7 +13,7 @@ from ros_blocks.language.signatures import SET
 from ros_blocks.language.terms import Term
 from ros_blocks.pipeline.achieving import Decision
 from ros_blocks.world.plan import Move, Plan, Refusal, Status
-from ros_blocks.world.pose import cube_yaw
+from ros_blocks.world.pose import least_turn
 from ros_blocks.world.scene import Scene
 
 # All chosen on dev data. People seldom ask for what is not there, so such a reading loses weight.
@@ -93,14 +93,25 @@ def weighed(trials: Sequence[Trial], scene: Scene, least: float, refused: Decisi
         return decision
     if word := best.reading.left_out:
         return _refusing(refused, f'It is unclear what "{word}" is for. Say it another way.')
-    if confidence >= least:
+    doubts = "".join(_doubts(best.reading.program, scene)) if least and plan.moves else ""
+    if confidence >= least and not doubts:
         moves = tuple(replace(move, confidence=confidence) for move in plan.moves)
         return replace(decision, plan=replace(plan, moves=moves))
     if confidence < _WORTH_ASKING or not plan.ok:
         return _refusing(refused, UNCLEAR)
     meant = plan.message if _tells_all(plan, scene) else in_english(best.reading.program)
-    asked = _refusing(refused, f'Do you mean: {meant}? Say "yes", or say it another way.')
+    asked = _refusing(refused, f'{doubts}Do you mean: {meant}? Say "yes", or say it another way.')
     return replace(asked, reading=best.reading, reads_back=True)
+
+
+def _doubts(program: Term, scene: Scene) -> Iterator[str]:
+    """Of the colours that the order depends on."""
+    names = {word for one in program.walk() for word in one.words}
+    sorts = any(one.symbol in ("per_colour", "rainbow", "matching") for one in program.walk())
+    for block in scene.blocks:
+        colours = block.label, *block.maybe
+        if block.maybe and (sorts or any(name.startswith(colours) for name in names)):
+            yield f"Block {block.id} may be {' or '.join(colours)}. "
 
 
 def _does_for(narrow: Trial, wide: Trial) -> bool:
@@ -167,7 +178,7 @@ def _agree(a: Trial, b: Trial, scene: Scene) -> bool:
             for end in left
             if end[0] == label
             and math.dist(end[2].to, move.to) < near * size
-            and abs(cube_yaw(end[2].yaw - move.yaw)) < turned
+            and abs(least_turn(end[2].yaw - move.yaw, move.period)) < turned
         )
         if not (found := next(same, None)):
             return False

@@ -7,13 +7,14 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ros_blocks.motion.grasping import with_grasp
 from ros_blocks.planning.loads import check_loads
 from ros_blocks.world.failure import Cause
 from ros_blocks.world.footprint import Footprints, axes_of, corners_of, depth_inside, near
-from ros_blocks.world.plan import Move, Refusal
-from ros_blocks.world.pose import vector
+from ros_blocks.world.plan import Move, Refusal, Status
+from ros_blocks.world.pose import cube_yaw, vector
 from ros_blocks.world.robot import HAND_ROOM, Robot
 from ros_blocks.world.scene import Block, Obstacle, Scene
 from ros_blocks.world.support import SupportGraph
@@ -47,13 +48,13 @@ def things_over(scene: Scene, block: Block) -> list[Block | Obstacle]:
         *(b for b in scene.blocks if b.bottom > block.top - _SAME_LEVEL * block.size),
         *(o for o in scene.obstacles if _looms(o, block.top + _SAME_LEVEL * block.size, block.top)),
     ]
-    if not (over := near(over, block.position, block.size)):
+    if not (over := near(over, block.position, block.length)):
         return []
-    gaps = Footprints.of(over).gaps([block.position], block.size, block.yaw)[0]
+    gaps = Footprints.of(over).gaps([block.position], block.sides, block.yaw)[0]
     return [
         thing
         for thing, gap in zip(over, gaps, strict=True)
-        if gap < -(_GRAZING if isinstance(thing, Block) else 0.3) * block.size
+        if gap < -(_GRAZING if isinstance(thing, Block) else 0.3) * block.width
     ]
 
 
@@ -82,9 +83,11 @@ def settle(
         for block in scene.blocks
         if block.id != wanted.id
         and math.dist(block.position[:2], wanted.position[:2])
-        < block.size + 1.5 * wanted.size + clearance
+        < block.length + 1.5 * wanted.length + clearance
     ]
     supports = _supports(wanted, others)
+    if supports and (roller := next((b for b in (wanted, *supports) if b.form.rolls), None)):
+        raise Refusal(Status.INFEASIBLE, f"On its side, {roller.name} would roll. Stand it up.")
     floor = max((support.top for support in supports), default=0.0)
     # The hand comes from above, so whatever hangs over the place is in the way too.
     in_the_way: list[Block | Obstacle] = [
@@ -92,19 +95,19 @@ def settle(
         *(obstacle for obstacle in scene.obstacles if _looms(obstacle, floor, wanted.top)),
     ]
     footprints = Footprints.of(in_the_way)
-    most = leeway + max(clearance, 0) / wanted.size + 1e-9
+    most = leeway + max(clearance, 0) / wanted.width + 1e-9
     nudges = _NUDGES[: 1 if exact else _NUDGE_LENGTHS.searchsorted(most)]
     # No correction, or one of the smallest, nearly always does, so those are tried by themselves.
     batches = [batch for batch in (nudges[:1], nudges[1:160], nudges[160:]) if len(batch)]
     yaws = [wanted.yaw] if exact or fixed_yaw else _yaws_to_try(wanted, others)
     for yaw, batch in itertools.product(yaws, batches):
-        places = wanted.position[:2] + batch * wanted.size
+        places = wanted.position[:2] + batch * wanted.width
         if supports:
-            places = places[_surrounded(places, wanted.size, supports)]
-        places = places[(footprints.gaps(places, wanted.size, yaw) >= clearance - 1e-9).all(1)]
-        allowed = places[on_table(scene, places, wanted.size, yaw)] if len(places) else places
+            places = places[_surrounded(places, wanted.width, supports)]
+        places = places[(footprints.gaps(places, wanted.sides, yaw) >= clearance - 1e-9).all(1)]
+        allowed = places[on_table(scene, places, wanted.sides, yaw)] if len(places) else places
         for some in (allowed[start : start + 16] for start in range(0, len(allowed), 16)):
-            held = some[_balanced(some, wanted.size, yaw, supports)] if supports else some
+            held = some[_balanced(some, wanted.sides, yaw, supports)] if supports else some
             if len(held):
                 return replace(
                     wanted, position=vector((*held[0], floor + wanted.size / 2)), yaw=yaw
@@ -129,10 +132,11 @@ def _supports(wanted: Block, others: list[Block]) -> list[Block]:
 def _yaws_to_try(wanted: Block, others: list[Block]) -> list[float]:
     """The yaw asked for; then, to fit a tight place, square to the nearest block."""
     nearest = min(others, key=lambda b: math.dist(b.position, wanted.position), default=wanted)
-    return list(dict.fromkeys([wanted.yaw, nearest.yaw]))
+    square = wanted.yaw + cube_yaw(nearest.yaw - wanted.yaw) if wanted.extent else nearest.yaw
+    return list(dict.fromkeys([wanted.yaw, square]))
 
 
-def on_table(scene: Scene, places: np.ndarray, size: float, yaw: float) -> np.ndarray:
+def on_table(scene: Scene, places: np.ndarray, size: ArrayLike, yaw: float) -> np.ndarray:
     """Whether a block at each place is wholly in the workspace, or in the supply."""
     corners = places[:, None] + corners_of((0, 0), size, yaw)
     inside = (np.abs(corners) <= np.array(scene.extent()) / 2 + 1e-9).all((1, 2))
@@ -143,25 +147,25 @@ def on_table(scene: Scene, places: np.ndarray, size: float, yaw: float) -> np.nd
 
 def _surrounded(places: np.ndarray, size: float, supports: list[Block]) -> np.ndarray:
     """Whether the supports reach past each place on every side: a quick sieve for `_balanced`."""
-    corners = np.vstack([corners_of(one.position, one.size, one.yaw) for one in supports])
+    corners = np.vstack([corners_of(one.position, one.sides, one.yaw) for one in supports])
     reach = (corners @ _AROUND.T).max(0) - places @ _AROUND.T
     return (reach >= _BALANCE_MARGIN * size - 1e-9).all(1)
 
 
-def _balanced(places: np.ndarray, size: float, yaw: float, supports: list[Block]) -> np.ndarray:
+def _balanced(places: np.ndarray, size: ArrayLike, yaw: float, supports: list[Block]) -> np.ndarray:
     """Whether the first support is touched, and the contact surrounds the block's centre."""
-    underside = _UNDERSIDE @ axes_of(yaw)
-    contact = Footprints.of(supports).hold(places[:, None] + underside * size)
+    underside = _UNDERSIDE * np.asarray(size) @ axes_of(yaw)
+    contact = Footprints.of(supports).hold(places[:, None] + underside)
     reach = np.where(contact.any(2, keepdims=True), underside @ _AROUND.T, -1).max(1)
-    return contact[..., 0].any(1) & (reach >= _BALANCE_MARGIN).all(1)
+    return contact[..., 0].any(1) & (reach >= _BALANCE_MARGIN * np.min(size)).all(1)
 
 
 def _why_not(
     scene: Scene, wanted: Block, in_the_way: list[Block | Obstacle], clearance: float
 ) -> Refusal:
     place = np.array([wanted.position[:2]])
-    gaps = Footprints.of(in_the_way).gaps(place, wanted.size, wanted.yaw)[0]
-    if not on_table(scene, place, wanted.size, wanted.yaw)[0]:
+    gaps = Footprints.of(in_the_way).gaps(place, wanted.sides, wanted.yaw)[0]
+    if not on_table(scene, place, wanted.sides, wanted.yaw)[0]:
         return Refusal.because(Cause.OUTSIDE_WORKSPACE, wanted)
     if len(gaps) and gaps.min() < clearance:
         return Refusal.because(Cause.PLACE_TAKEN, wanted, in_the_way[int(gaps.argmin())])

@@ -67,7 +67,7 @@ class Layout:
             if isinstance(place, On) and len(place.anchors) == 1 and not any(one.offset):
                 anchor = self._start[place.anchors[0]]
                 for above in self._supports.above(anchor):
-                    if apart(above, anchor) < On.slack * above.size:
+                    if apart(above, anchor) < On.slack * above.width:
                         with suppress(Refusal):
                             self._lift(above)
         for block in filter(lambda block: block.id in self._limits.misplaced, self._scene.blocks):
@@ -200,10 +200,10 @@ class Layout:
             )
             # Those that it is measured from, though, will be there.
             there = [b for b in scene.blocks if b.id not in self.lifted or b in target.anchors]
-            yaws = grasp_yaws(after.yaw, robot)
-            hit = [in_the_way(after.position, yaw, after.size, there, robot) for yaw in yaws]
-            if all(hit):
-                thing = hit[1] if hit[0] in target.anchors else hit[0]
+            yaws = grasp_yaws(after, robot)
+            found = (in_the_way(after.position, yaw, after, there, robot) for yaw in yaws)
+            if len(hit := list(filter(None, found))) == len(yaws):
+                thing = hit[-1] if hit[0] in target.anchors else hit[0]
                 raise Refusal.because(Cause.NO_ROOM_TO_PLACE, before, thing)
         return replace(target, block=after)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -26,7 +27,7 @@ def check_loads(scene: Scene, before: Block, after: Block) -> None:
     for end, is_added in (before, False), (after, True):
         if end.bottom < end.size / 4:
             continue
-        around = near(others, end.position, _WIDEST_PILE * end.size)
+        around = near(others, end.position, _WIDEST_PILE * end.length)
         if _is_upright(end, around):
             continue
         earlier, later = (around, [*around, end]) if is_added else ([*around, end], around)
@@ -40,7 +41,9 @@ def _is_upright(block: Block, others: Sequence[Block]) -> bool:
         b for b in others if b.size / 4 < b.bottom < block.bottom or b.top <= block.position[2]
     )
     return not any(
-        _UPRIGHT * min(b.size, block.size) < apart(b, block) < 1.42 * (b.size + block.size) / 2
+        _UPRIGHT * min(b.width, block.width)
+        < apart(b, block)
+        < 1.42 * (b.length + block.length) / 2
         for b in raised
     )
 
@@ -50,12 +53,13 @@ def _tipping(blocks: Sequence[Block]) -> set[Block]:
     blocks, tipping = sorted(blocks, key=lambda block: -block.bottom), set()
     centres, sizes = (
         np.reshape([b.position for b in blocks], (-1, 3)),
-        np.array([b.size for b in blocks]),
+        np.reshape([(b.length, b.length, b.size) for b in blocks], (-1, 3)),
     )
-    steps = (centres[:, None] - centres) / (sizes[:, None] + sizes)[..., None]
+    steps = (centres[:, None] - centres) / (sizes[:, None] + sizes)
     may_rest_on = (np.abs(steps).max(2, initial=0) < 0.71) & (steps[..., 2] > 0.3)
     # The moments along x and y, and the mass.
-    loads = sizes[:, None] ** 3 * np.column_stack([centres[:, :2], np.ones(len(blocks))])
+    volumes = np.array([math.prod(block.form.extent) for block in blocks])
+    loads = volumes[:, None] * np.column_stack([centres[:, :2], np.ones(len(blocks))])
     for block, load, flags in zip(blocks, loads, may_rest_on, strict=True):
         rows = np.flatnonzero(flags)
         reach, shares = _contact(block, tuple(blocks[row] for row in rows))
@@ -69,7 +73,7 @@ def _tipping(blocks: Sequence[Block]) -> set[Block]:
 @lru_cache(1024)
 def _contact(block: Block, lower: tuple[Block, ...]) -> tuple[np.ndarray, np.ndarray]:
     """How far it reaches each way, and for each of `lower` its middle and a 1, or else zeros."""
-    underside = block.position[:2] + _UNDERSIDE @ axes_of(block.yaw) * block.size
+    underside = block.position[:2] + _UNDERSIDE * block.sides @ axes_of(block.yaw)
     contacts = Footprints.of(lower).hold(underside)
     contacts &= np.array([rests_on(block, other, overlap=0) for other in lower], bool)
     sums = contacts.T @ np.column_stack([underside, np.ones(len(underside))])

@@ -92,14 +92,14 @@ def grasps(
 
     def hit(block: Block, yaw: float, some: Poses) -> set[int]:
         things = [other for other in some.values() if other.id != block.id]
-        found = hit_by_gripper(block.position, yaw, block.size, things, robot)
+        found = hit_by_gripper(block.position, yaw, block, things, robot)
         return {thing.id for thing in found if isinstance(thing, Block)}
 
     options = {
         one: [
             (hit(block, yaw, poses), hit(block, yaw, others))
-            for yaw in grasp_yaws(block.yaw, robot)
-            if not any(hit_by_gripper(block.position, yaw, block.size, fixed, robot))
+            for yaw in grasp_yaws(block, robot)
+            if not any(hit_by_gripper(block.position, yaw, block, fixed, robot))
         ]
         for one, block in poses.items()
     }
@@ -110,7 +110,7 @@ def grasps(
         if not any(free.values()):
             block = poses[tops[0]]
             hemming: list[Thing] = [poses[min(hits & left)] for hits, _ in options[block.id]]
-            hemming += hit_by_gripper(block.position, block.yaw, block.size, fixed, robot)
+            hemming += hit_by_gripper(block.position, block.yaw, block, fixed, robot)
             raise Refusal.because(cause, block, *hemming[:1])
         for one in filter(free.get, tops):
             chosen[one] = min(free[one], key=lambda hits: len(hits[0]) + len(hits[1]))
@@ -119,10 +119,12 @@ def grasps(
 
 def _overlapping(block: Block, poses: Poses, gap: float) -> set[int]:
     """Seen from above: the others that are less than `gap` from it."""
-    others = [b for b in near(poses.values(), block.position, block.size + gap) if b.id != block.id]
+    others = [
+        b for b in near(poses.values(), block.position, block.length + gap) if b.id != block.id
+    ]
     if not others:
         return set()
-    gaps = Footprints.of(others).gaps([block.position], block.size, block.yaw)[0]
+    gaps = Footprints.of(others).gaps([block.position], block.sides, block.yaw)[0]
     return {other.id for other, own in zip(others, gaps, strict=True) if own < gap}
 
 

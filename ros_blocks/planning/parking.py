@@ -31,29 +31,28 @@ def clear_places(
     places = places[np.argsort(np.hypot(*(places - [*anchors, block][0].position[:2]).T))]
     # An upright tower has one ground plan, and its top stands for it.
     blocks = sorted([*(b for b in scene.blocks if b.id != block.id), *also], key=lambda b: b.top)
-    plans = {(*b.position[:2], b.size, b.yaw): b.top for b in blocks}
+    plans = {(*b.position[:2], b.sides, b.yaw): b.top for b in blocks}
     things = [
-        Obstacle((x, y, top / 2), (size, size, top), yaw)
-        for (x, y, size, yaw), top in plans.items()
+        Obstacle((x, y, top / 2), (*sides, top), yaw) for (x, y, sides, yaw), top in plans.items()
     ]
     things += [one for one in scene.obstacles if one.bottom < block.size + HAND_ROOM]
-    tight = max(0.3 * block.size, robot.finger_room(block.size)) + robot.clearance
+    tight = max(0.3 * block.width, robot.finger_room(block.width)) + robot.clearance
     roomy = max(
-        0.9 * block.size, tight, (max(robot.hand_size, default=0) - block.size) / 2 + tight / 4
+        0.9 * block.width, tight, (max(robot.hand_size, default=0) - block.width) / 2 + tight / 4
     )
 
     def with_room(gap: float, seen: bool) -> Iterator[np.ndarray]:
         for start in range(0, len(places), _AT_ONCE):
             some = places[start : start + _AT_ONCE]
-            spread = np.ptp(some, axis=0).sum() + gap + block.size
+            spread = np.ptp(some, axis=0).sum() + gap + block.length
             around = Footprints.of(near(things, some[0], spread))
             # Most are ruled out by circles, which is far quicker.
             apart = np.abs((some[:, None] - around.centres) @ (1, 1j)) - around.halves.min(
                 1, initial=np.inf
             )
-            some = some[(apart >= gap + block.size / 2).all(1)]
-            some = some[(around.gaps(some, block.size, block.yaw) >= gap).all(1)]
-            some = some[on_table(scene, some, block.size, block.yaw)]
+            some = some[(apart >= gap + block.width / 2).all(1)]
+            some = some[(around.gaps(some, block.sides, block.yaw) >= gap).all(1)]
+            some = some[on_table(scene, some, block.sides, block.yaw)]
             centres = np.column_stack([some, np.full(len(some), block.size / 2)])
             if seen and len(some):
                 tall = [thing for thing in things if thing.top > 1.1 * block.size]
@@ -68,8 +67,8 @@ def clear_places(
 def _allowed(block: Block, scene: Scene, robot: Robot, areas: Sequence[Area]) -> np.ndarray:
     corners = np.array([(1, 1), (-1, -1)]) * scene.extent() / 2
     corners = np.vstack([corners, scene.supply.corners]) if scene.supply else corners
-    low, high = corners.min(0) + block.size / 2, corners.max(0) - block.size / 2
-    step = max(block.size / 2, (high - low).max() / _MOST_STEPS)
+    low, high = corners.min(0) + block.width / 2, corners.max(0) - block.width / 2
+    step = max(block.width / 2, (high - low).max() / _MOST_STEPS)
     x, y = np.meshgrid(*(np.arange(a, b + 1e-9, step) for a, b in zip(low, high, strict=True)))
     # A zone may be smaller than a step.
     middles = [area.zone.position[:2] for area in areas if isinstance(area, Within)]

@@ -31,7 +31,7 @@ class Stock:
         self.rows = {block.id: row for row, block in enumerate(blocks)}
         self.places = np.array([complex(*block.position[:2]) for block in blocks])
         self.yaws = np.array([block.yaw for block in blocks])
-        self.sizes = np.array([block.size for block in blocks])
+        self.sizes = np.array([block.length for block in blocks])
         self.spare = np.array([scene.is_spare(block) for block in blocks], bool)
         self.may_stay = ~self.spare & ~np.isin(list(self.rows), list(limits.misplaced))
         self.levels, self.over = np.zeros(len(blocks), int), np.zeros((len(blocks),) * 2, bool)
@@ -45,7 +45,7 @@ class Stock:
             self.over[beneath, row] = True
             self.over[:, row] |= self.over[:, beneath].any(1)
             stuck[row] |= any(not isinstance(t, Block) for t in things_over(scene, block))
-            stuck[row] |= 0 < robot.gripper_opening <= block.size
+            stuck[row] |= 0 < robot.gripper_opening <= block.width
         xy = np.column_stack([self.places.real, self.places.imag])
         self.stuck = stuck | ~reachable(xy, self.sizes.min(initial=1), scene, robot)
         usable = np.any([self.fits(structure).any(0) for structure in goal.structures], 0)
@@ -54,7 +54,10 @@ class Stock:
         """Of moving each out of the way."""
 
     def fits(self, structure: Structure, used: Collection[int] = ()) -> np.ndarray:
-        """(slots, blocks). A block that the Goal has another use for fills only its own slot."""
+        """(slots, blocks). A block that the Goal has another use for fills only its own slot.
+
+        What is no cube fills one only where the Goal names it.
+        """
         goal, among = self._goal, structure.among
         claimed = {slot.block for one in goal.structures for slot in one.slots}
         claimed |= {one for c in goal.conditions for one in (c.block, *c.place.anchors)}
@@ -64,6 +67,7 @@ class Stock:
                 and block.id not in used
                 and (kind.block is not None or block.id not in claimed)
                 and (among is None or block.id in among)
+                and bool(among or kind.label or kind.block is not None or not block.extent)
                 for block in self.blocks
             ]
             for kind in set(map(_kind_of, structure.slots))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import itertools
 import math
 import random
@@ -12,26 +13,33 @@ from typing import Any
 import numpy as np
 
 from ros_blocks.io.goals import parse_goal
-from ros_blocks.sim.tables import SIZE, random_cubes
+from ros_blocks.sim.tables import APART, SIZE, random_cubes
+from ros_blocks.world.footprint import Footprints
 from ros_blocks.world.goal import Slot, Structure
 from ros_blocks.world.scene import Block, Scene
+from ros_blocks.world.shapes import Shape, ways_to_rest
 
 # In metres. A structure is judged against the best fit of its own slots.
 _WITHIN, _WIDEST_PITCH = 0.005, 1.65
 _SHAPES = {"tower": 5, "row": 5, "wall": [3, 2], "staircase": 3, "pyramid": 3, "grid": [3, 2]}
 _SHAPES |= {"cross": 1, "ring": 6}
-BUILDS = (*_SHAPES, "layers", "ordering", "groups", "swap", "take apart")
+BUILDS = (*_SHAPES, "layers", "ordering", "groups", "swap", "take apart", "bridge")
+_BAR, _CYLINDER = "box:0.12x0.04x0.02", "cylinder:0.04x0.06"
 
 
 @dataclass(frozen=True)
 class Build:
     cubes: Sequence[Block]
-    goal: dict[str, Any]
+    goal: dict[str, Any] | str
+    """As in a Goal file, or in English."""
     is_done: Callable[[Sequence[Block]], bool]
+    block_shapes: tuple[str, ...] = ()
 
 
 def draw_build(kind: str, rng: random.Random) -> Build:
-    """On a table of 8 to 10 cubes."""
+    """On a table of 8 to 10 cubes, or a mixed set."""
+    if kind == "bridge":
+        return Build(_mixed_set(rng), "Build a bridge.", _is_bridged, (_BAR, _CYLINDER))
     cubes = random_cubes(rng, rng.randint(8, 10))
     a, b, c, d, e = (cube.label for cube in cubes[:5])
     if kind == "groups":
@@ -98,6 +106,38 @@ def stands(structure: Structure, cubes: Sequence[Block], within: float) -> bool:
             and abs(pitch) < _WIDEST_PITCH * first.size
             and not is_topped
         ):
+            return True
+    return False
+
+
+def _mixed_set(rng: random.Random) -> list[Block]:
+    """Two bars, a standing cylinder and four cubes."""
+    bar, cylinder = (ways_to_rest(text)[0] for text in (_BAR, _CYLINDER))
+    shapes = bar, bar, cylinder, *[Shape.cube(SIZE)] * 4
+    while True:
+        blocks = [
+            replace(cube, position=(*cube.position[:2], shape.extent[2] / 2)).shaped(shape)
+            for cube, shape in zip(random_cubes(rng, len(shapes)), shapes, strict=True)
+        ]
+        blocks = [replace(b, yaw=b.form.turn(rng.uniform(0, math.pi))) for b in blocks]
+        gaps = (
+            Footprints.of(blocks[k + 1 :]).gaps([block.position], block.sides, block.yaw).min()
+            for k, block in enumerate(blocks[:-1])
+        )
+        if min(gaps) > APART - SIZE:
+            return blocks
+
+
+def _is_bridged(blocks: Sequence[Block]) -> bool:
+    """A bar lies level on two blocks, one under each end, with room to see through between."""
+    for bar in (block for block in blocks if block.form.is_oblong and block.confidence):
+        offsets = [
+            (_place(leg) - _place(bar)) * cmath.rect(1, -bar.yaw)
+            for leg in blocks
+            if abs(leg.top - bar.bottom) < _WITHIN / 2 and leg.confidence
+        ]
+        along = [o.real for o in offsets if abs(o.imag) < _WITHIN and abs(o.real) < bar.length / 2]
+        if len(along) == 2 and abs(sum(along)) < 2 * _WITHIN and np.ptp(along) > 1.3 * SIZE:
             return True
     return False
 

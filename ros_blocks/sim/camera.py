@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from ros_blocks.sim.sensors import Faults
 from ros_blocks.world.cloud import Cloud
 from ros_blocks.world.colours import colour_of
 from ros_blocks.world.pose import Pose, Vector
@@ -21,17 +22,21 @@ _RANGE = 6.0
 
 @dataclass(frozen=True)
 class Solid:
-    """A box, or the upright cylinder or the ellipsoid that fills that box."""
+    """A box, or what fills it: an upright "cylinder", a "roller" along x, or an "ellipsoid"."""
 
     position: Vector
     size: Vector
     colour: tuple[int, int, int]
     yaw: float = 0.0
     shape: str = "box"
+    grain: tuple[float, float] = (0.0, 0.0)
+    """Wood or cloth: the share by which its shade varies, and the metres between streaks."""
 
     @classmethod
     def of(cls, block: Block) -> Solid:
-        return cls(block.position, (block.size,) * 3, colour_of(block.label), block.yaw)
+        form = block.form
+        shape = "roller" if form.rolls else "cylinder" if form.is_disc else "box"
+        return cls(block.position, form.extent, colour_of(block.label), block.yaw, shape)
 
 
 def bench(depth: float = 0.6, width: float = 0.8) -> list[Solid]:
@@ -52,13 +57,19 @@ class SimulatedCamera:
     """From left to right."""
     noise: float = 0.0015
     """The standard deviation of each pixel's depth, in metres."""
+    faults: Faults | None = None
+    """Those of a real sensor, in place of `noise`."""
 
     @staticmethod
     def looking(
-        elevation: float = 60, azimuth: float = 0, distance: float = 0.8, at: Vector = (0, 0, 0)
+        elevation: float = 60,
+        azimuth: float = 0,
+        distance: float = 0.8,
+        at: Vector = (0, 0, 0),
+        roll: float = 0,
     ) -> Pose:
         """A pose `elevation` degrees above the table. At `azimuth` 0 it faces along +x."""
-        rotation = Rotation.from_euler("ZX", [azimuth - 90, -90 - elevation], degrees=True)
+        rotation = Rotation.from_euler("ZXZ", [azimuth - 90, -90 - elevation, roll], degrees=True)
         return Pose.from_rotation(np.array(at) - rotation.apply([0, 0, distance]), rotation)
 
     @property
@@ -74,7 +85,11 @@ class SimulatedCamera:
     ) -> Cloud:
         """Adds the sensor's noise to what `render` gave."""
         rng = np.random.default_rng(seed)
-        depth = np.where(depth < _RANGE, depth + rng.normal(0, self.noise, depth.shape), np.nan)
+        if self.faults:
+            depth, colours = self.faults.spoil(depth.clip(0, 2 * _RANGE), colours, rng)
+        else:
+            depth = depth + rng.normal(0, self.noise, depth.shape)
+        depth = np.where(depth < _RANGE, depth, np.nan)
         colours = (colours + rng.normal(0, 2, colours.shape)).clip(0, 255).astype(np.uint8)
         return Cloud(self.rays() * depth[..., None], colours, "camera", stamp)
 
@@ -89,12 +104,16 @@ class SimulatedCamera:
             half = np.array(solid.size) / 2
             window = self._window(solid, axes)
             origin = (np.array(self.pose.position) - solid.position) @ axes / half
-            distance, normals = _hit(origin, rays[window] @ axes / half, solid.shape)
+            local = rays[window] @ axes / half
+            order = slice(None, None, -1 if solid.shape == "roller" else 1)
+            distance, normals = _hit(origin[order], local[..., order], solid.shape)
             nearer = distance < depth[window]
-            normals = normals[nearer] / half @ axes.T
-            facing = normals @ _LIGHT / np.linalg.norm(normals, axis=1)
+            normals = normals[nearer][:, order] / half @ axes.T
+            shade = 0.68 + 0.35 * (normals @ _LIGHT / np.linalg.norm(normals, axis=1)).clip(0)
+            if solid.grain[0]:
+                shade *= _grain((origin + local[nearer] * distance[nearer, None]) * half, solid)
             depth[window][nearer] = distance[nearer]
-            colours[window][nearer] = (0.68 + 0.35 * facing.clip(0))[:, None] * solid.colour
+            colours[window][nearer] = shade[:, None] * solid.colour
             shown[window][nearer] = index
         return depth, colours, shown
 
@@ -116,9 +135,14 @@ class SimulatedCamera:
         return slice(top, bottom), slice(left, right)
 
 
+def _grain(places: np.ndarray, solid: Solid) -> np.ndarray:
+    x, y, z = places.T * 2 * math.pi / solid.grain[1]
+    return 1 + solid.grain[0] * np.sin(y + z + 2 * np.sin(x / 9) + 3 * np.sin(y / 3.7))
+
+
 def _hit(origin: np.ndarray, rays: np.ndarray, shape: str) -> tuple[np.ndarray, np.ndarray]:
     """Where rays enter the shape that spans -1 to 1 (infinity for a miss), and its normals."""
-    curved = {"box": 0, "cylinder": 2, "ellipsoid": 3}[shape]
+    curved = {"box": 0, "cylinder": 2, "roller": 2, "ellipsoid": 3}[shape]
     with np.errstate(divide="ignore", invalid="ignore"):
         sides = np.copysign(1, rays)
         enter, leave = (-sides - origin) / rays, (sides - origin) / rays

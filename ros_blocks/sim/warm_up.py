@@ -11,7 +11,7 @@ from ros_blocks.sim.camera import SimulatedCamera, Solid, bench
 from ros_blocks.world.scene import Block
 
 _SLOW = 4.0
-NOTICE = "compiling the perception kernels; this takes up to a minute, once for each install"
+NOTICE = "compiling the perception kernels; this takes a minute or two, once for each install"
 
 
 def warm_up(notify: Callable[[str], object]) -> None:

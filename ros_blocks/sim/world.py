@@ -8,14 +8,16 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ros_blocks.world.colours import colour_of
 from ros_blocks.world.errors import InputError
-from ros_blocks.world.pose import Pose, Vector, cube_yaw, vector
+from ros_blocks.world.pose import Pose, Vector, vector
 from ros_blocks.world.scene import Block, Obstacle
+from ros_blocks.world.shapes import CYLINDER, Shape
 
 # Off-screen rendering needs no display this way. MuJoCo reads it when it is imported.
 if sys.platform == "linux":
@@ -80,9 +82,9 @@ class World:
         for cube in self._cubes:
             body = self.data.body(f"cube{cube.id}")
             axes = body.xmat.reshape(3, 3)
-            x, y, _ = axes[:, np.abs(axes[2]).argmin()]
-            flat = float(np.abs(axes[2]).max() > math.cos(math.radians(3)))
-            yaw = cube_yaw(math.atan2(y, x))
+            x, y, _ = axes[:, 0 if cube.extent else np.abs(axes[2]).argmin()]
+            flat = float(_uprightness(cube, axes) > math.cos(math.radians(3)))
+            yaw = cube.form.turn(math.atan2(y, x))
             cubes.append(replace(cube, position=vector(body.xpos), yaw=yaw, confidence=flat))
         return cubes
 
@@ -136,8 +138,23 @@ class World:
         return bool(np.setdiff1d(others, resting).size)
 
 
+def _uprightness(block: Block, axes: np.ndarray) -> float:
+    if block.form.rolls:
+        return float(np.hypot(*axes[:2, 0]))
+    return float(abs(axes[2, 2]) if block.extent else np.abs(axes[2]).max())
+
+
 def _turned(yaw: float) -> tuple[float, ...]:
     return math.cos(yaw / 2), 0, 0, math.sin(yaw / 2)
+
+
+def _geometry_of(shape: Shape) -> dict[str, Any]:
+    long, wide, high = np.divide(shape.extent, 2)
+    if shape.kind != CYLINDER:
+        return {"type": mujoco.mjtGeom.mjGEOM_BOX, "size": (long, wide, high)}
+    # MuJoCo's cylinders stand along z.
+    turn, half = ((1, 0, 1, 0), long) if shape.rolls else ((1, 0, 0, 0), high)
+    return {"type": mujoco.mjtGeom.mjGEOM_CYLINDER, "size": (wide, half, 0), "quat": turn}
 
 
 def _model_of(spec: mujoco.MjSpec, cubes: Sequence[Block], camera: Pose) -> mujoco.MjModel:
@@ -150,8 +167,7 @@ def _model_of(spec: mujoco.MjSpec, cubes: Sequence[Block], camera: Pose) -> mujo
         )
         body.add_freejoint(name=f"cube{cube.id}")
         body.add_geom(
-            type=mujoco.mjtGeom.mjGEOM_BOX,
-            size=[cube.size / 2] * 3,
+            **_geometry_of(cube.form),
             rgba=[*np.divide(colour_of(cube.label), 255), 1],
             density=600,
         )

@@ -145,7 +145,7 @@ def check_picture_path(path: Path) -> None:
 
 def corners_of(thing: Block | Obstacle) -> np.ndarray:
     """The four lower corners, then the four upper."""
-    size = np.broadcast_to(thing.size, 3)
+    size = np.array(thing.form.extent if isinstance(thing, Block) else thing.size)
     plan = _SQUARE * size[:2] @ axes_of(thing.yaw)
     return (
         np.vstack([np.column_stack([plan, np.full(4, z * size[2])]) for z in (-0.5, 0.5)])

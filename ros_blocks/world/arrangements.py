@@ -184,3 +184,12 @@ def _built(cells: Iterable[Cell], of: Of, site: dict[str, Any]) -> Goal:
     )
     site = {name: tuple(v) if isinstance(v, Iterable) else v for name, v in site.items()}
     return Goal(structures=(Structure(slots, **site),))
+
+
+def bridge(legs: Sequence[Block], bar: Block) -> Goal:
+    """The legs stand under the bar's two ends."""
+    left, right = legs
+    slots = Slot((0, 0, 0), left.id), Slot((0, -1, 0), right.id)
+    gap = bar.length - 2 * max(left.length, right.length)
+    piers = Structure(slots, (left.id, right.id), gap=gap if gap > left.length / 5 else None)
+    return Goal((Condition(bar.id, On((left.id, right.id))),), (piers,))

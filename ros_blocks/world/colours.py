@@ -13,7 +13,9 @@ COLOURS = {
     "white": (240, 240, 240),
     "grey": (125, 125, 125),
 }
-_UNCOLOURED = (205, 185, 150)
+WOOD = "wood"
+"""What bare wood is called. Any block that has no colour's name is drawn like it."""
+_UNCOLOURED = (205, 170, 125)
 
 
 def colour_of(label: str) -> tuple[int, int, int]:

@@ -23,9 +23,9 @@ def axes_of(yaw: ArrayLike) -> np.ndarray:
     return np.cos(np.asarray(yaw)[..., None, None] + _QUARTERS)
 
 
-def corners_of(centre: Sequence[float], size: float, yaw: float) -> np.ndarray:
-    """A square's four corners, counter-clockwise."""
-    return _CORNERS * size @ axes_of(yaw) + centre[:2]
+def corners_of(centre: Sequence[float], size: ArrayLike, yaw: float) -> np.ndarray:
+    """A rectangle's four corners, counter-clockwise."""
+    return _CORNERS * np.asarray(size) @ axes_of(yaw) + centre[:2]
 
 
 def depth_inside(polygon: ArrayLike, points: np.ndarray) -> np.ndarray:
@@ -47,7 +47,7 @@ def near(things: Iterable[_Thing], centre: Sequence[float], reach: float) -> lis
         thing
         for thing in things
         if math.hypot(thing.position[0] - x, thing.position[1] - y)
-        < reach + 0.71 * (thing.size if isinstance(thing, Block) else max(thing.size[:2]))
+        < reach + 0.71 * (thing.length if isinstance(thing, Block) else max(thing.size[:2]))
     ]
 
 
@@ -61,7 +61,7 @@ class Footprints:
 
     @classmethod
     def of(cls, things: Sequence[Block | Obstacle]) -> Footprints:
-        sizes = [(t.size, t.size) if isinstance(t, Block) else t.size[:2] for t in things]
+        sizes = [t.sides if isinstance(t, Block) else t.size[:2] for t in things]
         return cls(
             np.array([thing.position[:2] for thing in things]).reshape(-1, 2),
             np.array(sizes).reshape(-1, 2) / 2,

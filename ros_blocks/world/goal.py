@@ -11,7 +11,7 @@ import numpy as np
 from ros_blocks.world.failure import Cause
 from ros_blocks.world.places import Area, At, Beside, Between, On, Place
 from ros_blocks.world.plan import Refusal
-from ros_blocks.world.pose import cube_yaw, vector
+from ros_blocks.world.pose import vector
 from ros_blocks.world.scene import Block, Scene
 from ros_blocks.world.stand_ins import stand_in
 from ros_blocks.world.support import SupportGraph, rests_on
@@ -47,19 +47,21 @@ class Condition:
         block, place = scene.block(self.block), self.place
         assert block is not None
         # A block that is hidden is known only roughly.
-        tolerance = max(tolerance, _ROUGHLY * block.size * block.inferred)
-        most_turn = max(_SAME_YAW, tolerance / block.size)
+        tolerance = max(tolerance, _ROUGHLY * block.width * block.inferred)
+        most_turn = max(_SAME_YAW, tolerance / block.length)
         if self.turn is not None and not self.commanded:
             return not self.turn
         if isinstance(place, Area):
-            is_lined_up = self.yaw is None or abs(cube_yaw(self.yaw - block.yaw)) <= most_turn
+            is_lined_up = (
+                self.yaw is None or abs(block.form.turn(self.yaw - block.yaw)) <= most_turn
+            )
             return is_lined_up and not self.turn and place.holds(block, scene)
         if self.commanded:
             return any(target.is_met_by(block) for target in self.targets(scene))
-        slack = max(tolerance, (At.slack if self.exact else place.slack) * block.size)
+        slack = max(tolerance, (At.slack if self.exact else place.slack) * block.width)
         return any(
             math.dist(target.block.position, block.position) <= slack
-            and (self.yaw is None or abs(cube_yaw(self.yaw - block.yaw)) <= most_turn)
+            and (self.yaw is None or abs(block.form.turn(self.yaw - block.yaw)) <= most_turn)
             and not (target.stacked and not any(rests_on(block, a) for a in target.anchors))
             for target in self.targets(scene)
         )
@@ -77,7 +79,7 @@ class Condition:
         yaw, turn = place.yaw(block, anchors) if self.yaw is None else self.yaw, None
         if self.turn is not None:
             # Lining up is the shortest way round, whereas a stated turn is made in full.
-            turn = math.remainder(cube_yaw(yaw - block.yaw) + self.turn, 2 * math.pi)
+            turn = math.remainder(block.form.turn(yaw - block.yaw) + self.turn, 2 * math.pi)
             yaw = block.yaw + turn
         block, supports = replace(block, yaw=yaw), SupportGraph(scene.blocks)
         # Only blocks are tracked during a move, so a place by an object is fixed.

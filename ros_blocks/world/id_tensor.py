@@ -26,7 +26,9 @@ class IdTensor:
     @classmethod
     def of(cls, scene: Scene) -> IdTensor:
         depth, width = scene.extent()
-        smallest = min((block.size for block in scene.blocks), default=max(depth, width))
+        smallest = min(
+            (min(block.form.extent) for block in scene.blocks), default=max(depth, width)
+        )
         rows, columns = (
             max(_CELLS, math.ceil(_CELLS_PER_BLOCK * length / smallest))
             for length in (depth, width)
@@ -47,16 +49,19 @@ class IdTensor:
     def _fill(self, block: Block) -> None:
         """Marks the cells whose centres are within the block."""
         spans, offsets = [], []
-        for axis, reach in enumerate((0.71, 0.71, 0.5)):
+        for axis, reach in enumerate((0.71 * block.length, 0.71 * block.length, block.size / 2)):
             centre = (block.position[axis] - self.corner[axis]) / self.cell[axis] - 0.5
-            cells = reach * block.size / self.cell[axis]
+            cells = reach / self.cell[axis]
             first = max(0, math.ceil(centre - cells))
             end = max(first, min(self.ids.shape[(axis + 1) % 3], math.ceil(centre + cells)))
             spans.append(slice(first, end))
             offsets.append((np.arange(first, end) - centre) * self.cell[axis])
         x, y = offsets[0][:, None], offsets[1]
         cos, sin = math.cos(block.yaw), math.sin(block.yaw)
-        inside = np.maximum(np.abs(x * cos + y * sin), np.abs(y * cos - x * sin)) < block.size / 2
+        along, across = (x * cos + y * sin) / block.length, (y * cos - x * sin) / block.width
+        inside = (np.hypot if block.form.is_disc else np.maximum)(
+            np.abs(along), np.abs(across)
+        ) < 0.5
         self.ids[spans[2], spans[0], spans[1]][:, inside] = block.id
 
     def _restore_lost(self, blocks: tuple[Block, ...]) -> None:

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ros_blocks.world.footprint import Footprints
+from ros_blocks.world.footprint import Footprints, axes_of
 from ros_blocks.world.pose import Vector, cube_yaw
 from ros_blocks.world.scene import Block, Scene
 from ros_blocks.world.target import Target, at_a_gap
@@ -31,6 +31,11 @@ class Place:
         """Unless another is asked for: lined up with the anchors, if they agree."""
         if not anchors:
             return block.yaw
+        if block.form.is_oblong and isinstance(self, On) and anchors[1:]:
+            x, y, _ = np.subtract(anchors[-1].position, anchors[0].position)
+            return math.atan2(y, x)
+        if block.form.is_oblong and not anchors[0].form.is_oblong:
+            return block.yaw + anchors[0].form.turn(anchors[0].yaw - block.yaw)
         difference = cube_yaw(anchors[-1].yaw - anchors[0].yaw)
         return anchors[0].yaw + difference / 2 if abs(difference) < 0.2 else block.yaw
 
@@ -73,10 +78,10 @@ class Beside(Place):
     def _on_side(self, side: Side, block: Block, anchor: Block) -> np.ndarray:
         place = np.array([*anchor.position[:2], anchor.bottom + block.size / 2])
         if self.by_centres or all(side):
-            place[:2] += ((block.size + anchor.size) / 2 + np.array(self.gap)) * side
+            place[:2] += (_reach(block) + _reach(anchor) + np.array(self.gap)) * side
         else:
             gap = float(np.abs(side) @ self.gap)
-            place[:2] = at_a_gap(anchor, np.array(side), block.size, block.yaw, gap)
+            place[:2] = at_a_gap(anchor, np.array(side), block.sides, block.yaw, gap)
         return place
 
 
@@ -135,7 +140,11 @@ class Past(Area):
 
     def allows(self, places: np.ndarray, block: Block, scene: Scene) -> np.ndarray:
         anchors = [anchor for one in self.anchors if (anchor := scene.block(one))]
-        edges = [np.dot(a.position[:2], self.side) + (a.size + block.size) / 2 for a in anchors]
+        edges = [
+            np.dot(a.position[:2], self.side)
+            + (_reach(a) + _reach(block)) @ np.abs(self.side) / np.abs(self.side).sum()
+            for a in anchors
+        ]
         return places @ self.side >= max(edges, default=-math.inf) - 1e-3
 
 
@@ -168,8 +177,8 @@ class Apart(OnTable):
 
     def holds(self, block: Block, scene: Scene) -> bool:
         others = Footprints.of([other for other in scene.blocks if other.id != block.id])
-        gaps = others.gaps([block.position], block.size, block.yaw)
-        return super().holds(block, scene) and bool((gaps >= block.size / 4).all())
+        gaps = others.gaps([block.position], block.sides, block.yaw)
+        return super().holds(block, scene) and bool((gaps >= block.width / 4).all())
 
 
 @dataclass(frozen=True)
@@ -181,3 +190,8 @@ class Removed(Apart):
 
     def holds(self, block: Block, scene: Scene) -> bool:
         return scene.is_spare(block) if scene.supply else super().holds(block, scene)
+
+
+def _reach(block: Block) -> np.ndarray:
+    """From its centre along the table's x and y. Only an oblong one is taken as turned."""
+    return block.sides @ np.abs(axes_of(block.yaw * block.form.is_oblong)) / 2

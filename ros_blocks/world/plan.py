@@ -8,7 +8,7 @@ from typing import Any
 
 from ros_blocks.world.failure import Cause, Failure
 from ros_blocks.world.objects import SceneObject
-from ros_blocks.world.pose import Pose, Vector, cube_yaw, rounded
+from ros_blocks.world.pose import QUARTER_TURN, Pose, Vector, least_turn, rounded
 from ros_blocks.world.scene import Block, Obstacle
 from ros_blocks.world.trajectory import Trajectory
 
@@ -81,11 +81,15 @@ class Move:
     """It lifts a block or an object to `to`, and holds it there. `start` is where it is grasped."""
     trajectory: Trajectory | None = None
     """For an arm that has a description."""
+    period: float = QUARTER_TURN
+    """After this turn, the block looks the same."""
 
     @property
     def whole_turn(self) -> float:
         """By how much the block turns. Unless it is told otherwise, that is the shortest way."""
-        return cube_yaw(self.yaw - self.start_yaw) if self.turn is None else self.turn
+        return (
+            least_turn(self.yaw - self.start_yaw, self.period) if self.turn is None else self.turn
+        )
 
     def to_json(self) -> dict[str, Any]:
         start_yaw, yaw, confidence = rounded((self.start_yaw, self.yaw, self.confidence))

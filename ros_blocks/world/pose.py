@@ -33,7 +33,12 @@ def rounded(coordinates: Any) -> list[float]:
 
 def cube_yaw(angle: float) -> float:
     """The same orientation of a cube, as an angle in [-45°, 45°), in radians."""
-    return (angle + QUARTER_TURN / 2) % QUARTER_TURN - QUARTER_TURN / 2
+    return least_turn(angle, QUARTER_TURN)
+
+
+def least_turn(angle: float, period: float) -> float:
+    """For a thing that looks the same after each turn by `period`."""
+    return (angle + period / 2) % period - period / 2
 
 
 def _unit(quaternion: Any) -> Quaternion:

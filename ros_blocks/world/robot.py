@@ -34,7 +34,7 @@ class Part(NamedTuple):
 class Arm(Protocol):
     """What a description adds to a Robot. `motion.arm` makes one."""
 
-    def parts(self, size: float, clearance: float) -> Sequence[Part]: ...
+    def parts(self, size: float, height: float, clearance: float) -> Sequence[Part]: ...
 
     def yaw_at_rest(self, table: Pose) -> float: ...
 
@@ -72,13 +72,14 @@ class Robot:
     def after(self, move: Move) -> Robot:
         return replace(self, joints=move.trajectory.end) if move.trajectory else self
 
-    def parts(self, size: float) -> Sequence[Part]:
+    def parts(self, size: float, height: float | None = None) -> Sequence[Part]:
+        """For a block that is `size` wide, and as high unless that is given."""
         if self.arm:
-            return self.arm.parts(size, self.clearance)
+            return self.arm.parts(size, height or size, self.clearance)
         width, thickness, length = self.finger
         outer = self.gripper_opening / 2 + thickness
         middle, swept = (outer + size / 2) / 2, (width, outer - size / 2)
-        fingers = (Part((0, side * middle), swept, -size / 3) for side in (1, -1))
+        fingers = (Part((0, side * middle), swept, -(height or size) / 3) for side in (1, -1))
         return *fingers, Part((0, 0), self.hand_size or (width, 2 * outer), length)
 
     @property

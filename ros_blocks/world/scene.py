@@ -10,6 +10,7 @@ from ros_blocks.world import values
 from ros_blocks.world.errors import InputError
 from ros_blocks.world.objects import SceneObject
 from ros_blocks.world.pose import Pose, Vector, rounded, vector
+from ros_blocks.world.shapes import CUBE, KINDS, Shape
 from ros_blocks.world.zone import Zone
 
 SCENE_FORMAT = 1
@@ -19,7 +20,7 @@ SMALLEST_BLOCK, LARGEST_BLOCK = 0.005, 1.0
 
 @dataclass(frozen=True)
 class Block:
-    """A cube lying flat. `position` is its centre and `size` its edge."""
+    """It rests flat. `position` is its centre, and `size` its height, which is a cube's edge."""
 
     id: int
     label: str
@@ -30,6 +31,33 @@ class Block:
     inferred: bool = False
     """Not seen itself: it must be there to hold up another, or is hidden where it last was."""
     aliases: tuple[str, ...] = ()
+    shape: str = CUBE
+    extent: Vector | None = None
+    """Along its own x, y and z. None for a cube."""
+    maybe: tuple[str, ...] = ()
+    """Other colours that it could be, if the camera leaves that in doubt."""
+
+    @property
+    def form(self) -> Shape:
+        return Shape(self.shape, self.extent or (self.size,) * 3)
+
+    def shaped(self, form: Shape) -> Block:
+        extent = None if form.kind == CUBE else form.extent
+        return replace(self, size=form.extent[2], shape=form.kind, extent=extent)
+
+    @property
+    def sides(self) -> tuple[float, float]:
+        """Seen from above, along its own x and y."""
+        return self.extent[:2] if self.extent else (self.size, self.size)
+
+    @property
+    def length(self) -> float:
+        return self.sides[0]
+
+    @property
+    def width(self) -> float:
+        """It is grasped across this."""
+        return self.sides[1]
 
     @property
     def top(self) -> float:
@@ -42,10 +70,14 @@ class Block:
     @property
     def name(self) -> str:
         """What to call it in a message to the user."""
-        return f"block {self.id}" if self.label == NAMELESS else self.label
+        if self.label == NAMELESS:
+            return f"block {self.id}"
+        return self.label if self.shape == CUBE else f"the {self.label} {self.form.words[0]}"
 
     def answers_to(self, name: str) -> bool:
-        return name.casefold() in (one.casefold() for one in (self.label, *self.aliases))
+        return name.casefold() in (
+            one.casefold() for one in (self.label, *self.aliases, *self.form.words)
+        )
 
     def to_json(self) -> dict[str, Any]:
         size, yaw, confidence = rounded((self.size, self.yaw, self.confidence))
@@ -58,21 +90,44 @@ class Block:
             "confidence": confidence,
             "inferred": self.inferred,
             **({"aliases": list(self.aliases)} if self.aliases else {}),
+            **({"shape": self.shape, "extent": rounded(self.extent)} if self.extent else {}),
+            **({"maybe": list(self.maybe)} if self.maybe else {}),
         }
 
     @classmethod
     def from_json(cls, data: Any, name: str) -> Block:
-        fields = values.record(data, name, ("id", "size", "position"))
+        fields = values.record(data, name, ("id", "position"))
+        form = _shape_in(fields, name)
         return cls(
             id=values.whole_number(fields["id"], f"{name} id"),
             label=values.text(fields.get("label", ""), f"{name} label") or NAMELESS,
-            size=values.within(fields["size"], f"{name} size", SMALLEST_BLOCK, LARGEST_BLOCK, "m"),
+            size=form.extent[2],
             position=values.numbers(fields["position"], 3, f"{name} position"),
             yaw=values.number(fields.get("yaw", 0), f"{name} yaw"),
             confidence=values.number(fields.get("confidence", 1), f"{name} confidence"),
             inferred=values.boolean(fields.get("inferred", False), f"{name} inferred"),
             aliases=values.texts(fields.get("aliases", []), f"{name} aliases"),
+            shape=form.kind,
+            extent=None if form.kind == CUBE else form.extent,
+            maybe=values.texts(fields.get("maybe", []), f"{name} maybe"),
         )
+
+
+def _shape_in(fields: dict[str, Any], name: str) -> Shape:
+    def length(value: Any, what: str) -> float:
+        return values.within(value, f"{name} {what}", SMALLEST_BLOCK, LARGEST_BLOCK, "m")
+
+    kind = values.text(fields.get("shape", ""), f"{name} shape").lower() or CUBE
+    if kind not in KINDS:
+        raise InputError(f"{name} shape must be cube, box or cylinder, not {values.shown(kind)}")
+    values.record(fields, name, ("size",) if kind == CUBE else ("extent",))
+    if "extent" not in fields:
+        return Shape.cube(length(fields["size"], "size"))
+    extent = values.numbers(fields["extent"], 3, f"{name} extent")
+    shape = Shape(kind, vector(length(one, "extent") for one in extent)).checked(f"{name} extent")
+    if abs(length(fields.get("size", extent[2]), "size") - extent[2]) > 0.001:
+        raise InputError(f"{name} size must be its height, which its extent gives as {extent[2]:g}")
+    return shape
 
 
 @dataclass(frozen=True)
@@ -136,6 +191,8 @@ class Scene:
     """Where spare blocks are kept."""
     camera: Vector | None = None
     """Where it was seen from, if that is known."""
+    sizes_unsure: bool = False
+    """`estimated_sizes` may be off by more than a tenth."""
 
     def extent(self) -> tuple[float, float]:
         """The workspace; where none is given, a square with room around the blocks."""
@@ -154,7 +211,10 @@ class Scene:
     def estimate_note(self) -> str:
         """Tells the user that the sizes are estimates, if they are."""
         sizes = " and ".join(f"{size:g}" for size in self.estimated_sizes)
-        return sizes and f"block_size is estimated as {sizes} m; give it for better accuracy."
+        doubt = ", which is unsure" * self.sizes_unsure
+        return (
+            sizes and f"block_size is estimated as {sizes} m{doubt}; give it for better accuracy."
+        )
 
     def block(self, block_id: int) -> Block | None:
         return next((block for block in self.blocks if block.id == block_id), None)
@@ -204,6 +264,7 @@ class Scene:
                 {"supply": self.supply.bounds, "supply_yaw": self.supply.yaw} if self.supply else {}
             ),
             **({"camera": rounded(self.camera)} if self.camera else {}),
+            **({"sizes_unsure": True} if self.sizes_unsure else {}),
         }
 
     @classmethod
@@ -237,6 +298,7 @@ class Scene:
         return cls(
             supply=supply,
             camera=values.numbers(fields["camera"], 3, "camera") if "camera" in fields else None,
+            sizes_unsure=values.boolean(fields.get("sizes_unsure", False), "sizes_unsure"),
             blocks=blocks,
             objects=objects,
             frame_id=values.text(fields.get("frame_id", "table"), "frame_id"),

@@ -22,7 +22,7 @@ def stand_in(thing: SceneObject, way: tuple[int, int] = (1, 1)) -> Block:
 
 
 def as_object(block: Block) -> SceneObject:
-    return SceneObject(block.id, block.name, block.position, (block.size,) * 3, block.yaw)
+    return SceneObject(block.id, block.name, block.position, block.form.extent, block.yaw)
 
 
 def everything_in(scene: Scene) -> tuple[Block, ...]:

@@ -27,6 +27,8 @@ class Upright(Protocol):
     @property
     def size(self) -> float: ...
     @property
+    def sides(self) -> tuple[float, float]: ...
+    @property
     def yaw(self) -> float: ...
 
 
@@ -37,12 +39,16 @@ def rests_on(upper: Upright, lower: Upright, overlap: float = _LEAST_OVERLAP) ->
     ):
         return False
     dx, dy, turn = x - below_x, y - below_y, upper.yaw - lower.yaw
-    widening = abs(math.cos(turn)) + abs(math.sin(turn))
-    # Two squares overlap unless an axis of one of them parts them.
+    aligned, crossed, least = abs(math.cos(turn)), abs(math.sin(turn)), overlap * upper.sides[1]
+    # Two rectangles overlap unless an axis of one of them parts them.
     for own, other in ((lower, upper), (upper, lower)):
-        cos, sin = math.cos(own.yaw), math.sin(own.yaw)
-        along = max(abs(dx * cos + dy * sin), abs(dy * cos - dx * sin))
-        if along >= (own.size + widening * other.size) / 2 - overlap * upper.size:
+        cos, sin, (long, wide) = math.cos(own.yaw), math.sin(own.yaw), other.sides
+        along = own.sides[0] + aligned * long + crossed * wide
+        across = own.sides[1] + crossed * long + aligned * wide
+        if (
+            abs(dx * cos + dy * sin) >= along / 2 - least
+            or abs(dy * cos - dx * sin) >= across / 2 - least
+        ):
             return False
     return True
 
@@ -61,7 +67,9 @@ class SupportGraph:
 
         With an `overlap` of 0, it includes what a block that is lowered there would only graze.
         """
-        supports = (b for b in self.blocks if b.id != block.id and rests_on(block, b, overlap))
+        supports = [b for b in self.blocks if b.id != block.id and rests_on(block, b, overlap)]
+        # A thin bar may lie between it and a block that is nearly as high.
+        supports = [b for b in supports if all(b.top > other.position[2] for other in supports)]
         return sorted(supports, key=lambda support: apart(block, support))
 
     def above(self, block: Block) -> list[Block]:

@@ -49,12 +49,12 @@ class Target:
         if len(anchors) == 1:
             yaw += cube_yaw(anchors[0].yaw - self.anchors[0].yaw)
             gap = Footprints.of(self.anchors).gaps(
-                [self.block.position], self.block.size, self.block.yaw
+                [self.block.position], self.block.sides, self.block.yaw
             )
             way = (place - anchors[0].position)[:2]
             if not self.stacked and gap[0, 0] > -1e-6:
                 place[:2] = at_a_gap(
-                    anchors[0], way / np.hypot(*way), self.block.size, yaw, gap[0, 0]
+                    anchors[0], way / np.hypot(*way), self.block.sides, yaw, gap[0, 0]
                 )
         block = replace(self.block, position=vector(place), yaw=yaw)
         return replace(self, block=block, anchors=anchors)
@@ -64,19 +64,21 @@ class Target:
         if self.turn is not None and abs(self.turn) > 1e-6:
             return False
         distance = math.dist(self.block.position, block.position)
-        turn = abs(cube_yaw(self.block.yaw - block.yaw))
+        turn = abs(block.form.turn(self.block.yaw - block.yaw))
         if self.exact or self.leeway < MOST_LEEWAY:
             return distance < 1e-5 and turn < 1e-3
-        return distance < 0.15 * block.size and turn < math.radians(10)
+        return distance < 0.15 * block.width and turn < math.radians(10)
 
 
-def at_a_gap(anchor: Block, way: np.ndarray, size: float, yaw: float, gap: float) -> np.ndarray:
+def at_a_gap(
+    anchor: Block, way: np.ndarray, sides: tuple[float, float], yaw: float, gap: float
+) -> np.ndarray:
     """The x and y, along the unit vector `way` from the anchor, with `gap` between their faces."""
     footprint = Footprints.of([anchor])
-    place = anchor.position[:2] + way * ((size + anchor.size) / 2 + gap)
+    place = anchor.position[:2] + way * ((sides[1] + anchor.width) / 2 + gap)
     # Turned blocks need more room along `way`. Each round closes most of what is lacking.
-    for _ in range(12):
-        lacking = gap - footprint.gaps([place], size, yaw)[0, 0]
+    for _ in range(30):
+        lacking = gap - footprint.gaps([place], sides, yaw)[0, 0]
         if abs(lacking) < 1e-9:
             break
         place = place + way * lacking

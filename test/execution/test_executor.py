@@ -133,4 +133,10 @@ def test_no_order_of_events_breaks_a_promise_and_every_transition_is_taken():
         max_examples=400, stateful_step_count=30, derandomize=True, database=None, deadline=None
     )
     run_state_machine_as_test(Bench, settings=seeded)
+    # Hypothesis draws on the source's constants too, so it may miss so rare a way.
+    for status in REPORTS:
+        bench = Bench()
+        bench.begin(reports=False)
+        bench.make_the_move(hidden=True)
+        bench.report_late(status)
     assert {(state, event) for state, ways in TRANSITIONS.items() for event in ways} == TAKEN

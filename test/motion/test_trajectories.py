@@ -45,6 +45,14 @@ def test_each_arm_stacks_with_a_post_in_the_way(name, tmp_path):
     assert segments == [(name, 0 < row < 5) for row, name in enumerate(SEGMENTS)]
 
 
+@pytest.mark.parametrize("way", [1, -1])
+def test_unequal_jaws_are_turned_so_that_the_narrow_one_faces_a_neighbour(way, tmp_path):
+    walls = [Obstacle((side * 0.022, 0.05, 0.01), (0.01, 0.02, 0.02)) for side in (1, -1)]
+    walls += [Obstacle((0, 0.05 + way * 0.05, 0.0125), (0.02, 0.015, 0.025))]
+    scene = table_for("so101", ("red", 0, 0.05 / 0.45), BLUE, obstacles=tuple(walls))
+    assert achieve(scene, STACK, settings_for("so101", tmp_path)).ok
+
+
 def test_the_referee_sees_a_post_that_the_plan_did_not(own):
     scene = table_for("own", RED, BLUE)
     plan = achieve(scene, STACK, own)

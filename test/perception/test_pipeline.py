@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from tables import CAMERA, SIZE, TABLE, assert_same_blocks, capture, cube, in_true_frame, see
 
 from ros_blocks import Cloud, Perception, PerceptionError, Settings, read_cloud
-from ros_blocks.evaluation import real_frames
+from ros_blocks.evaluation import real_frames, simulated_benches
 from ros_blocks.sim.camera import SimulatedCamera, Solid
 from ros_blocks.world.colours import COLOURS
 from ros_blocks.world.footprint import Footprints
@@ -186,6 +186,37 @@ def test_real_frames_meet_the_bars(data):
     counts = {"l515_row/row14": 14, "l515_course/stacks": 12, "l515_course/clear": 0}
     counts |= {"zed2/six_top": 6, "zed2/four_oblique": 4}
     assert {name: scores[name].cubes for name in counts} == counts
+
+
+@pytest.mark.parametrize("give_sizes", [True, False])
+def test_other_labs_benches_meet_the_bars(data, give_sizes):
+    for frame in real_frames.labelled_frames(data / "benches"):
+        score, scene = real_frames.score_frame(frame, Settings(), give_sizes)
+        assert (frame.name, score.faults) == (frame.name, [])
+        if not give_sizes and not scene.sizes_unsure:
+            assert scene.estimated_sizes == pytest.approx(tuple(frame.sizes.values()), rel=0.1)
+
+
+def test_a_real_tower_of_cylinders_is_no_tower_of_cubes(data):
+    frames = real_frames.labelled_frames(data / "frames" / "l515_crowded", unsure=True)
+    score, _ = real_frames.score_frame(next(frames), Settings())
+    assert score.frame == "l515_crowded/image1" and score.found >= 4
+    assert score.cubes <= 13 and score.phantoms <= 2
+
+
+@pytest.mark.parametrize("table", [(215, 180, 125), (130, 85, 55), (60, 110, 85)])
+def test_a_tinted_table_leaves_the_colours_alone(table):
+    names = "white", "red", "wood", "blue"
+    blocks = [cube(name, 0, 0.1 * k - 0.15) for k, name in enumerate(names)]
+    top = Solid((0, 0, -0.0005), (0.6, 0.8, 0.002), table, grain=(0.1, 0.02))
+    assert_same_blocks(see(blocks, top), blocks)
+
+
+@pytest.mark.parametrize("is_stereo", [True, False])
+@pytest.mark.parametrize("kinds", simulated_benches.SETS)
+def test_random_benches_with_a_real_sensors_faults(kinds, is_stereo):
+    counts = simulated_benches.score_benches(simulated_benches.SETS[kinds], is_stereo, range(2))
+    assert counts["found"] >= counts["blocks"] - 1 and counts["phantoms"] <= 2
 
 
 def test_real_clutter_holds_no_cube(data):

@@ -40,6 +40,18 @@ placement.plain:unclear_place placement.plain:check_amounts placement.structures
 selection.casting:cast_of training.language.grammar:labelled
 training.language.lessons:StepLabels training.language.lessons:loss_of
 """.split()
+# Likewise: the cascade that found cubes, which one fitted model has replaced.
+REMOVED += [
+    f"perception.{name}"
+    for name in """
+colour_names:Light contacts:anchored cubes:find_cubes cubes:cubes_in edges:fit_edges
+edges:measure_edges faces:fit_faces inspection:Inspection inspection:cube_hit inspection:inspect
+inspection:top_face piles:Cube piles:rows_of piles:standing rows:sliding_direction rows:last_place
+rows:places_beside search:best_square slab:neighbours slab:evidence slab:colour_step
+tops:grazed_summits vetting:is_cube vetting:is_exemplary vetting:outline_of
+vetting:without_lookalikes vetting:is_hemmed_in
+""".split()
+]
 
 
 def stored(name):
@@ -98,7 +110,11 @@ def test_the_arms_state():
 
 def test_a_recorded_bag_and_a_bag_of_results(command):
     (plan,) = command("replay", STORED / "camera.mcap", "--block-size", 0.04, "--json").lines
-    assert_holds(plan, without_confidence(stored("replayed.json")), within=0.002)
+    old = stored("replayed.json")
+    # Each release measures a yaw only to about a degree.
+    assert_holds(plan, without_confidence(old), within=0.02)
+    for end in "from", "to":
+        assert_holds(plan["moves"][0][end], old["moves"][0][end], within=0.002)
     from rclpy.serialization import deserialize_message
 
     from ros_blocks import msg

@@ -45,6 +45,11 @@ def test_a_knocked_structure_is_built_all_the_same():
     assert (trial.cause, trial.claimed) == ("", True)
 
 
+def test_a_bridge_is_built_from_a_mixed_set(robots_planner):
+    trial = building.run_trial(robots_planner, "bridge", 0, "", seed=0)
+    assert (trial.cause, trial.claimed) == ("", True)
+
+
 def test_a_block_in_the_gripper_is_never_dropped(robots_planner):
     robot = SimulatedRobot(DEMO_CUBES)
     red, blue = DEMO_CUBES[:2]

@@ -21,7 +21,7 @@ from ros_blocks.motion.arm.transfer import Transfer
 from ros_blocks.world.body import Box
 from ros_blocks.world.errors import InputError
 from ros_blocks.world.plan import Move, Refusal, Status
-from ros_blocks.world.pose import QUARTER_TURN, Pose, vector
+from ros_blocks.world.pose import QUARTER_TURN, Pose, Vector, vector
 from ros_blocks.world.robot import Part, Robot
 from ros_blocks.world.scene import Block, Obstacle, Scene
 
@@ -75,14 +75,14 @@ class DescribedArm:
         robot = replace(robot, gripper_opening=self.gripper.opening, finger_size=(), hand_size=())
         return replace(robot, arm=self, joints=tuple(self.rest))
 
-    def parts(self, size: float, clearance: float) -> Sequence[Part]:
-        return self.gripper.hold(size, size, clearance).parts
+    def parts(self, size: float, height: float, clearance: float) -> Sequence[Part]:
+        return self.gripper.hold(size, height, clearance).parts
 
-    def body(self, joints: np.ndarray, size: float, margin: float) -> list[Box]:
+    def body(self, joints: np.ndarray, extent: Vector, margin: float) -> list[Box]:
         """A box for each link, and one for wherever the fingers and such a block may be."""
         gripper, kinematics = self.gripper, self.kinematics
         hand = kinematics.forward(joints) @ gripper.frame
-        block = np.add(gripper.hold(size, size, 0.0).centre, [[-size / 2], [size / 2]])
+        block = np.add(gripper.hold(*extent[1:], 0.0).centre, np.outer((-0.5, 0.5), extent))
         parts = [(kinematics.pose_of(link), bounds) for link, bounds in self._bounds.items()]
         return [
             Box(

@@ -19,6 +19,7 @@ from ros_blocks.motion.waypoints import Route, Waypoint, yaw_of
 from ros_blocks.world.pose import Pose, rounded
 from ros_blocks.world.robot import Robot
 from ros_blocks.world.scene import Block, Obstacle, Scene
+from ros_blocks.world.shapes import Shape
 
 _AT_WORK = "grasp", "lower", "release", "hover"
 # In metres: a tool this near a pose is there already.
@@ -38,8 +39,8 @@ class Step:
 class Errands:
     """`scene` has only real things in it. Any method may raise Refusal."""
 
-    def __init__(self, arm: Arm, scene: Scene, robot: Robot, size: float, carries: bool) -> None:
-        self._arm, self._scene, self._robot, self._size = arm, scene, robot, size
+    def __init__(self, arm: Arm, scene: Scene, robot: Robot, shape: Shape, carries: bool) -> None:
+        self._arm, self._scene, self._robot, self._shape = arm, scene, robot, shape
         self._things: list[Block | Obstacle] = [*scene.blocks, *scene.obstacles]
         self._carries, self._here = carries, np.array(robot.joints)
         self._steps = [Step("rise", [self._here] * 2, carries, carries)]
@@ -65,7 +66,7 @@ class Errands:
 
     def _block_at(self, centre: Pose) -> Block:
         centre = self._scene.table.inverse() @ centre
-        return Block(0, "the block", self._size, centre.position, yaw_of(centre))
+        return Block(0, "the block", 0, centre.position, yaw_of(centre)).shaped(self._shape)
 
     def _handling(self, block: Block, is_there: bool) -> Handling:
         """A block that is known only from memory may be the one in the gripper."""
@@ -73,13 +74,13 @@ class Errands:
             one
             for one in self._things
             if not isinstance(one, Block)
-            or math.dist(one.position, block.position) > self._size / 2
+            or math.dist(one.position, block.position) > min(self._shape.extent) / 2
             or not (is_there or one.inferred)
         ]
         return Handling(self._arm, block, self._things, self._scene, self._robot)
 
     def _at_the_tool(self) -> Handling:
-        hold = self._arm.gripper.hold(self._size, self._size, self._robot.clearance)
+        hold = self._arm.gripper.hold(*self._shape.extent[1:], self._robot.clearance)
         centre = self._arm.kinematics.forward(self._here) @ self._arm.gripper.frame
         return self._handling(
             self._block_at(centre @ Pose(hold.held if self._carries else hold.centre)),

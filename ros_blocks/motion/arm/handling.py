@@ -62,7 +62,7 @@ class Handling:
         self._boxes = boxes_of(scene, things, robot.keep_out, arm.base)
         bounds = scene.table, scene.extent(), scene.supply, tuple(robot.keep_out)
         self._surroundings = frozenset(things), bounds, robot.clearance
-        self._hold = arm.gripper.hold(block.size, block.size, robot.clearance)
+        self._hold = arm.gripper.hold(block.width, block.size, robot.clearance)
         self.in_tool = arm.gripper.frame @ Pose(self._hold.held)
         """The block's pose while it is held."""
         self.refusal = Refusal.because(Cause.OUT_OF_REACH, block)
@@ -85,7 +85,7 @@ class Handling:
         collider = self.arm.collider
         # A gripper that loses its block may spring open, so a carry leaves room for that too.
         collider.set_fingers(self.arm.gripper.open, *[self._hold.position] * carries)
-        collider.carry(Box(self.in_tool, (self.block.size,) * 3) if carries else None)
+        collider.carry(Box(self.in_tool, self.block.form.extent) if carries else None)
 
     def lines(self, block: Block, yaw: float, near: np.ndarray, places: bool) -> Iterator[Path]:
         """Straight up from where the block is picked or placed, free both with it and without."""

@@ -30,7 +30,7 @@ def pose_of(position: ArrayLike, yaw: float) -> Pose:
 
 
 def box_of(thing: Block | Obstacle, table: Pose) -> Box:
-    size = np.broadcast_to(thing.size, 3).tolist()
+    size = list(thing.form.extent if isinstance(thing, Block) else thing.size)
     return Box(table @ pose_of(thing.position, thing.yaw), size, thing)
 
 

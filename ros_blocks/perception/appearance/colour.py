@@ -1,4 +1,4 @@
-"""Reads the colour of a cube's faces, and of the table, from the pixels that show them."""
+"""Reads the colour of a block's faces, and of the table, from the pixels that show them."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ import math
 import numpy as np
 
 from ros_blocks.perception.appearance.colour_names import Rgb, unlikeness
-from ros_blocks.perception.fitting.piles import Cube
+from ros_blocks.perception.fitting.piles import SHARP
+from ros_blocks.perception.fitting.solids import HALF_X, HALF_Y, HEIGHT, TOP, YAW, Solid, X, Y
 from ros_blocks.perception.table.frame import GROUND_CELL
 from ros_blocks.perception.table.height_image import (
     HeightImage,
@@ -26,9 +27,9 @@ _SIDE_SHADE = 0.8
 _SHIFT, _STRIDE = 4, 2
 
 
-def colours_of(image: HeightImage, cubes: np.ndarray, table: Rgb | None) -> list[Rgb | None]:
-    """None for a cube of which no face shows, and for all in a colourless cloud."""
-    colours = _cube_colours(image, cubes, np.array(table or (128.0, 128.0, 128.0)))
+def colours_of(image: HeightImage, solids: np.ndarray, table: Rgb | None) -> list[Rgb | None]:
+    """None for a block of which no face shows, and for all in a colourless cloud."""
+    colours = _block_colours(image, solids, np.array(table or (128.0, 128.0, 128.0)))
     return [None if math.isnan(r) else (r, g, b) for r, g, b in colours.tolist()]
 
 
@@ -40,15 +41,17 @@ def table_colour(image: HeightImage) -> Rgb | None:
     return red, green, blue
 
 
-def is_masked(image: HeightImage, cube: Cube, colour: Rgb | None, table: Rgb | None) -> bool:
-    """Whether the colour image shows something else where the depth shows this cube.
+def is_masked(image: HeightImage, solid: Solid, colour: Rgb | None, table: Rgb | None) -> bool:
+    """Whether the colour image shows something else where the depth shows this block.
 
-    The two images may be a moment apart. A sleeve that has moved in over the cube gives it and
+    The two images may be a moment apart. A sleeve that has moved in over the block gives it and
     the table all round it one colour, and a name read from that would be wrong.
     """
-    if colour is None or table is None or cube.floor > 0 or unlikeness(colour, table) < 1:
+    if colour is None or table is None or solid.floor > 0 or unlikeness(colour, table) < 1:
         return False
-    around = _table_around(image, *cube.row[:4], cube.ground).tolist()
+    around = _table_around(
+        image, solid.x, solid.y, solid.top, solid.sides[0], solid.ground
+    ).tolist()
     unlike = (pixel for pixel in around if unlikeness(pixel, colour) > 0.9)
     return len(around) >= 6 and len(list(itertools.islice(unlike, 4))) < 4
 
@@ -72,39 +75,39 @@ def _table_around(
 
 
 @kernel
-def _cube_colours(image: HeightImage, cubes: np.ndarray, table: np.ndarray) -> np.ndarray:
-    colours = np.full((len(cubes), 3), np.nan)
+def _block_colours(image: HeightImage, solids: np.ndarray, table: np.ndarray) -> np.ndarray:
+    colours = np.full((len(solids), 3), np.nan)
     places = np.empty((3 * _GRID**2, 2), np.int64)
-    misfits = np.full((len(cubes), 2 * _SHIFT + 1, 2 * _SHIFT + 1), np.nan)
-    for k in range(len(cubes) if image.colours.size else 0):
-        count = _bare(image, cubes, k, places, _face_pixels(image, cubes[k], -1, 0.6, places, 0))
+    misfits = np.full((len(solids), 2 * _SHIFT + 1, 2 * _SHIFT + 1), np.nan)
+    for k in range(len(solids) if image.colours.size else 0):
+        count = _bare(image, solids, k, places, _face_pixels(image, solids[k], -1, 0.6, places, 0))
         if count >= _GRID**2 // 3:
             colours[k] = _commonest(_colours_at(image, places[:count], 0, 0))
             continue
-        count = _bare(image, cubes, k, places, _face_pixels(image, cubes[k], -1, 0.5, places, 0))
+        count = _bare(image, solids, k, places, _face_pixels(image, solids[k], -1, 0.5, places, 0))
         for side in range(4):
-            count = _face_pixels(image, cubes[k], side, 0.5, places, count)
+            count = _face_pixels(image, solids[k], side, 0.5, places, count)
         if count >= _FEWEST_PIXELS:
             down, across = (
-                _registration(image, cubes, k, table, misfits) if image.smoothed else (0, 0)
+                _registration(image, solids, k, table, misfits) if image.blur > SHARP else (0, 0)
             )
             colour = _commonest(_colours_at(image, places[:count], down, across))
-            shade = _side_shade(image, cubes, k, down, across)
+            shade = _side_shade(image, solids, k, down, across)
             colours[k] = colour * min(1 / shade, 255 / max(colour.max(), 1))
     return colours
 
 
 @kernel
-def _side_shade(image: HeightImage, cubes: np.ndarray, k: int, down: int, across: int) -> float:
-    """How bright sides are beside tops here, going by the pile's highest cube."""
+def _side_shade(image: HeightImage, solids: np.ndarray, k: int, down: int, across: int) -> float:
+    """How bright sides are beside tops here, going by the pile's highest block."""
     highest = k
-    for other in range(len(cubes)):
-        if _share_a_pile(cubes, other, k) and cubes[other, 2] > cubes[highest, 2]:
+    for other in range(len(solids)):
+        if _share_a_pile(solids, other, k) and solids[other, TOP] > solids[highest, TOP]:
             highest = other
     places = np.empty((3 * _GRID**2, 2), np.int64)
-    count = on_top = _face_pixels(image, cubes[highest], -1, 0.5, places, 0)
+    count = on_top = _face_pixels(image, solids[highest], -1, 0.5, places, 0)
     for side in range(4):
-        count = _face_pixels(image, cubes[highest], side, 0.5, places, count)
+        count = _face_pixels(image, solids[highest], side, 0.5, places, count)
     if min(on_top, count - on_top) < _FEWEST_PIXELS:
         return _SIDE_SHADE
     pixels = _colours_at(image, places[:count], down, across)
@@ -113,28 +116,28 @@ def _side_shade(image: HeightImage, cubes: np.ndarray, k: int, down: int, across
 
 
 @kernel
-def _share_a_pile(cubes: np.ndarray, one: int, other: int) -> bool:
-    apart = math.hypot(cubes[one, 0] - cubes[other, 0], cubes[one, 1] - cubes[other, 1])
-    return bool(apart < 0.8 * cubes[other, 3])
+def _share_a_pile(solids: np.ndarray, one: int, other: int) -> bool:
+    apart = math.hypot(solids[one, X] - solids[other, X], solids[one, Y] - solids[other, Y])
+    return bool(apart < 1.6 * solids[other, HALF_X])
 
 
 @kernel
 def _registration(
-    image: HeightImage, cubes: np.ndarray, k: int, table: np.ndarray, misfits: np.ndarray
+    image: HeightImage, solids: np.ndarray, k: int, table: np.ndarray, misfits: np.ndarray
 ) -> tuple[int, int]:
     """How far colour lies from depth at a pile: the shift that gives each face one colour.
 
     Towards the image's edge, that can be as far as a side face is wide. `misfits` keeps what
-    has been worked out for each cube.
+    has been worked out for each block.
     """
     total = np.zeros(misfits.shape[1:])
     places = np.empty((3 * _GRID**2, 2), np.int64)
-    for other in range(len(cubes)):
-        if _share_a_pile(cubes, other, k):
+    for other in range(len(solids)):
+        if _share_a_pile(solids, other, k):
             if math.isnan(misfits[other, 0, 0]):
                 misfits[other] = 0
                 for side in range(-1, 4):
-                    count = _face_pixels(image, cubes[other], side, 0.85, places, 0)
+                    count = _face_pixels(image, solids[other], side, 0.85, places, 0)
                     if count >= _FEWEST_PIXELS:
                         _add_misfits(image, places[:count], table, misfits[other])
             total += misfits[other]
@@ -182,16 +185,19 @@ def _colours_at(image: HeightImage, places: np.ndarray, down: int, across: int) 
 
 
 @kernel
-def _bare(image: HeightImage, cubes: np.ndarray, k: int, places: np.ndarray, count: int) -> int:
-    """Keeps those of a top's pixels that do not show the foot of a cube standing on it."""
-    for above in cubes:
-        resting = abs(above[2] - above[3] - cubes[k, 2]) < 0.3 * above[3]
-        if resting and math.hypot(above[0] - cubes[k, 0], above[1] - cubes[k, 1]) < 2 * above[3]:
-            cos, sin, kept = math.cos(above[4]), math.sin(above[4]), 0
+def _bare(image: HeightImage, solids: np.ndarray, k: int, places: np.ndarray, count: int) -> int:
+    """Keeps those of a top's pixels that do not show the foot of a block standing on it."""
+    for above in solids:
+        resting = abs(above[TOP] - above[HEIGHT] - solids[k, TOP]) < 0.3 * above[HEIGHT]
+        if resting and math.hypot(above[X] - solids[k, X], above[Y] - solids[k, Y]) < 2 * (
+            above[HALF_X] + solids[k, HALF_X]
+        ):
+            cos, sin, kept = math.cos(above[YAW]), math.sin(above[YAW]), 0
             for n in range(count):
-                x, y = place_of(image, places[n, 0], places[n, 1], cubes[k, 2])
-                dx, dy = x - above[0], y - above[1]
-                if max(abs(dx * cos + dy * sin), abs(dy * cos - dx * sin)) > 0.53 * above[3]:
+                x, y = place_of(image, places[n, 0], places[n, 1], solids[k, TOP])
+                dx, dy = x - above[X], y - above[Y]
+                along, across = abs(dx * cos + dy * sin), abs(dy * cos - dx * sin)
+                if max(along / above[HALF_X], across / above[HALF_Y]) > 1.06:
                     places[kept] = places[n]
                     kept += 1
             count = kept
@@ -200,23 +206,26 @@ def _bare(image: HeightImage, cubes: np.ndarray, k: int, places: np.ndarray, cou
 
 @kernel
 def _face_pixels(
-    image: HeightImage, cube: np.ndarray, side: int, share: float, places: np.ndarray, count: int
+    image: HeightImage, solid: np.ndarray, side: int, share: float, places: np.ndarray, count: int
 ) -> int:
     """Adds the rows and columns that show the middle `share` of a face. Side -1 is the top."""
-    x, y, top, size, yaw = cube[0], cube[1], cube[2], cube[3], cube[4]
+    x, y, top, size, yaw = solid[X], solid[Y], solid[TOP], solid[HEIGHT], solid[YAW]
+    deep, wide = solid[HALF_X + side % 2], solid[HALF_Y - side % 2]
     cos, sin = math.cos(yaw + side * math.pi / 2), math.sin(yaw + side * math.pi / 2)
-    facing = (image.eye[0] - x) * cos + (image.eye[1] - y) * sin - size / 2
+    facing = (image.eye[0] - x) * cos + (image.eye[1] - y) * sin - deep
     fall = image.eye[2] - top
     # Seen nearly edge-on, a face is so thin that its colours are its neighbours'.
     if side >= 0 and facing * size < 3 * image.pixel * fall:
         return count
     slack = 1.5 * image.tolerance
     if side >= 0:
-        slack = min(slack + 0.15 * size * fall / facing, size * (1.0 if image.smoothed else 0.45))
+        slack = min(
+            slack + 0.15 * size * fall / facing, size * (1.0 if image.blur > SHARP else 0.45)
+        )
     for i in range(_GRID):
         for j in range(_GRID):
-            a, b = (i / (_GRID - 1) - 0.5) * share * size, (j / (_GRID - 1) - 0.5) * share * size
-            out, z = (b, top) if side < 0 else (size / 2, top - size / 2 + 0.85 * b)
+            a, b = (2 * i / (_GRID - 1) - 1) * share * wide, (2 * j / (_GRID - 1) - 1) * share
+            out, z = (b * deep, top) if side < 0 else (deep, top - size / 2 * (1 - 0.85 * b))
             height, row, column = stopped_at(
                 image, x + out * cos - a * sin, y + out * sin + a * cos, z
             )

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ros_blocks.perception.appearance.colour_names import Light, Rgb, unlikeness
+from ros_blocks.perception.appearance.colour_names import Rgb, unlikeness
 from ros_blocks.perception.appearance.tags import Tag
 from ros_blocks.world.catalogue import Entry
 from ros_blocks.world.scene import NAMELESS
 
 
 def identify(
-    size: float, rgb: Rgb | None, tag: Tag | None, light: Light, catalogue: Sequence[Entry]
+    size: float, rgb: Rgb | None, colour: str, tag: Tag | None, catalogue: Sequence[Entry]
 ) -> tuple[str, tuple[str, ...]]:
     """A label and its aliases. A catalogued block still answers to its colour."""
-    colour = None if rgb is None else light.name(rgb)
     for entry in catalogue:
         if (entry.tag_family, entry.tag) == tag:
             return entry.name, entry.aliases
@@ -30,7 +29,7 @@ def identify(
     return entry.name, entry.aliases + also
 
 
-def _misfit(entry: Entry, size: float, rgb: Rgb | None, colour: str | None) -> float | None:
+def _misfit(entry: Entry, size: float, rgb: Rgb | None, colour: str) -> float | None:
     """None if the entry does not fit. Of those that do, the one that says most is least."""
     if entry.tag is not None or entry.size not in (None, size):
         return None

@@ -1,4 +1,4 @@
-"""Reads ArUco and AprilTag ids off the cubes' faces."""
+"""Reads ArUco and AprilTag ids off the blocks' faces."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from ros_blocks.perception.fitting.inspection import cube_hit
+from ros_blocks.perception.fitting.proposals import solid_at
+from ros_blocks.perception.fitting.solids import HALF_X, HEIGHT
 from ros_blocks.perception.table.height_image import HeightImage
 from ros_blocks.world.catalogue import Entry
 
@@ -16,7 +17,7 @@ Tag = tuple[str, int]
 """A family and an id."""
 # The detector wants several pixels for each of a tag's bits.
 _ENLARGED = 120
-_CORNERS = np.array(list(itertools.product((-0.8, 0.8), (-0.8, 0.8), (-1.1, 0.1))))
+_CORNERS = np.array(list(itertools.product((-1.6, 1.6), (-1.6, 1.6), (-1.1, 0.1))))
 
 
 def dictionary_of(family: str) -> cv2.aruco.Dictionary:
@@ -28,7 +29,7 @@ def dictionary_of(family: str) -> cv2.aruco.Dictionary:
 
 
 class TagReader:
-    """Looks only for the tags that the catalogue lists, and only near cubes."""
+    """Looks only for the tags that the catalogue lists, and only near blocks."""
 
     def __init__(self, catalogue: Sequence[Entry]) -> None:
         self._listed = {
@@ -39,13 +40,13 @@ class TagReader:
             family: cv2.aruco.ArucoDetector(dictionary_of(family)) for family in families
         }
 
-    def read(self, image: HeightImage, cubes: np.ndarray) -> list[Tag | None]:
+    def read(self, image: HeightImage, solids: np.ndarray) -> list[Tag | None]:
         if not self._listed or image.colours.size == 0:
-            return [None] * len(cubes)
-        return [self._tag_on(image, cubes, index) for index in range(len(cubes))]
+            return [None] * len(solids)
+        return [self._tag_on(image, solids, index) for index in range(len(solids))]
 
-    def _tag_on(self, image: HeightImage, cubes: np.ndarray, index: int) -> Tag | None:
-        corners = cubes[index, :3] + _CORNERS * cubes[index, 3]
+    def _tag_on(self, image: HeightImage, solids: np.ndarray, index: int) -> Tag | None:
+        corners = solids[index, :3] + _CORNERS * solids[index, [HALF_X, HALF_X, HEIGHT]]
         seen = np.column_stack([corners, np.ones(8)]) @ np.reshape(image.projection, (3, 4)).T
         pixels = seen[:, :2] / seen[:, 2:]
         (left, top), (right, bottom) = (
@@ -67,8 +68,8 @@ class TagReader:
                 )
                 owners = [
                     k
-                    for k in range(len(cubes))
-                    if cube_hit(image, cubes[k : k + 1], row, column, 0, 0.0) == 0
+                    for k in range(len(solids))
+                    if solid_at(image, solids[k : k + 1], row, column, image.tolerance) == 0
                 ]
                 if (family, tag) in self._listed and owners == [index]:
                     return family, tag

@@ -1,97 +1,126 @@
-"""What cubes that touch tell about each other."""
+"""What blocks that touch tell about each other. In a row of one colour, only its ends show."""
 
 from __future__ import annotations
 
 import math
 
-import numpy as np
-from scipy.sparse.csgraph import connected_components
-
-from ros_blocks.perception.fitting.edges import DROP, NOTHING, SEAM
-from ros_blocks.perception.fitting.piles import Cube, rows_of
-from ros_blocks.perception.fitting.tops import is_grazed
-from ros_blocks.perception.table.height_image import HeightImage
-from ros_blocks.world.pose import cube_yaw
+from ros_blocks.perception.fitting.inspection import OPEN
+from ros_blocks.perception.fitting.solids import Nearby, Solid
+from ros_blocks.perception.table.height_image import HeightImage, kernel, stopped_at
+from ros_blocks.world.pose import QUARTER_TURN, cube_yaw
 
 _ROUNDS = 12
+# In radians: neighbours that are turned alike.
 _SQUARE_ON = math.radians(8)
-# Of the 32 stations round a cube, this many must see a drop where it ends, and any end at all.
-_PLAIN_OUTLINE, _WHOLE_OUTLINE = 12, 21
-# Two cubes that were each measured this well may seem to overlap, and are left so.
-_FIRM = 4
+# A block whose place is not known to a sixtieth of its length shows no end there.
+_FIRM = 60**2
+# A row is walked in strides of this share of a block, for at most this many.
+_STRIDE, _MOST_STRIDES = 0.2, 150
 
 
-def anchored(image: HeightImage, cubes: list[Cube]) -> list[Cube]:
-    """Drops each group of touching cubes in which none shows its top and much of its outline.
-
-    Squares fit into any bulky thing, where each is excused by being hidden behind the others.
-    """
-    plain = np.array([_is_plain(image, cube) for cube in cubes])
-    if plain.all():
-        return cubes
-    rows = rows_of(cubes)
-    contact = (rows[:, None, 3] + rows[:, 3]) / 2
-    centres = rows[:, :3] - rows[:, 3:4] * (0, 0, 0.5)
-    touching = np.linalg.norm(centres[:, None] - centres, axis=2) < 1.6 * contact
-    groups = connected_components(touching, directed=False)[1]
-    return [cube for cube, group in zip(cubes, groups, strict=True) if plain[groups == group].any()]
+def row_ends(image: HeightImage, solid: Solid) -> list[tuple[float, float]]:
+    """If it could slide along a row, the places of that row's first and last blocks."""
+    assert solid.fit is not None
+    firmness = solid.fit.firmness
+    axis = int(firmness[1] < firmness[0])
+    abuts = max(solid.fit.seamless[2 * axis : 2 * axis + 2]) > OPEN
+    if abuts or solid.fit.runs_on[axis] < OPEN + (firmness[axis] > _FIRM):
+        return []
+    ways = [solid.yaw + (axis + turn) * math.pi / 2 for turn in (0, 2)]
+    return [_last_place(image, solid.x, solid.y, solid.top, solid.sides[axis], way) for way in ways]
 
 
-def part_overlaps(cubes: list[Cube]) -> None:
-    """Pushes apart neighbours that overlap. The one whose edges were seen less gives way.
+@kernel
+def _last_place(
+    image: HeightImage, x: float, y: float, top: float, length: float, direction: float
+) -> tuple[float, float]:
+    cos, sin = math.cos(direction) * length, math.sin(direction) * length
+    along, misses = 0.0, 0
+    for stride in range(1, _MOST_STRIDES):
+        reach = stride * _STRIDE
+        if abs(stopped_at(image, x + reach * cos, y + reach * sin, top)[0] - top) < image.tolerance:
+            along, misses = reach, 0
+        elif (misses := misses + 1) == 2:
+            break
+    along += _STRIDE / 2 - 0.5
+    return x + along * cos, y + along * sin
 
-    Inside a row of one colour, only the row's ends tell where each cube is.
-    """
-    rows = rows_of(cubes)
-    offsets = np.abs(rows[:, None, :3] - rows[:, :3])
-    contact = (rows[:, None, 3] + rows[:, 3]) / 2
-    close = (offsets[..., :2].max(2) < 1.1 * contact) & (offsets[..., 2] < 0.3 * contact)
-    pairs = [
-        pair
-        for first, second in np.argwhere(np.triu(close, 1)).tolist()
-        if (pair := _face_to_face(cubes[first], cubes[second]))
+
+def places_beside(image: HeightImage, solid: Solid) -> list[tuple[float, float]]:
+    """For a like block, the places touching each side where the same top goes on."""
+    ways = ((solid.sides[side % 2], solid.yaw + side * math.pi / 2) for side in range(4))
+    places = [(solid.x + far * math.cos(way), solid.y + far * math.sin(way)) for far, way in ways]
+    return [
+        place
+        for place in places
+        if abs(stopped_at(image, *place, solid.top)[0] - solid.top) < image.tolerance
     ]
-    for _ in range(_ROUNDS):
-        deepest = 0.0
-        for one, other, cos, sin, share in pairs:
-            apart = (other.x - one.x) * cos + (other.y - one.y) * sin
-            depth = max(0.0, (one.size + other.size) / 2 - apart)
-            one.x, one.y = one.x - share * depth * cos, one.y - share * depth * sin
-            rest = (1 - share) * depth
-            other.x, other.y = other.x + rest * cos, other.y + rest * sin
-            deepest = max(deepest, depth)
-        if deepest < 1e-4:
+
+
+def _joint(solid: Solid, other: Solid) -> tuple[int, float, float] | None:
+    """If they are face to face: which of its sides that is, the way out from it, and the gap."""
+    cos, sin, dx, dy = (
+        math.cos(solid.yaw),
+        math.sin(solid.yaw),
+        other.x - solid.x,
+        other.y - solid.y,
+    )
+    offsets, turn = (dx * cos + dy * sin, dy * cos - dx * sin), other.yaw - solid.yaw
+    axis = int(abs(offsets[1]) / solid.sides[1] > abs(offsets[0]) / solid.sides[0])
+    theirs = other.sides[(axis + round(turn / QUARTER_TURN)) % 2]
+    gap = abs(offsets[axis]) - (solid.sides[axis] + theirs) / 2
+    is_level = abs(other.top - solid.top) < 0.3 * solid.size
+    if (
+        is_level
+        and abs(offsets[1 - axis]) < 0.6 * solid.sides[1 - axis]
+        and gap < solid.sides[1] / 2
+    ):
+        is_ahead = offsets[axis] > 0
+        return 2 * axis + is_ahead, solid.yaw + axis * QUARTER_TURN + math.pi * (not is_ahead), gap
+    return None
+
+
+def misjoint(solid: Solid, other: Solid) -> float:
+    """Where no seam shows between them, by what share of a length they overlap or stand apart."""
+    if not solid.fit or not (joint := _joint(solid, other)):
+        return 0.0
+    return abs(joint[2]) / solid.sides[1] * solid.fit.seamless[joint[0]]
+
+
+def is_seamless(solid: Solid, other: Solid) -> bool:
+    joint = None if other is solid else _joint(solid, other)
+    return bool(joint and solid.fit and solid.fit.seamless[joint[0]] > OPEN)
+
+
+def abut(solid: Solid, neighbours: list[Solid]) -> None:
+    """One that shows no end of its own is put against the neighbour that it runs on from."""
+    for side, way, gap in filter(None, (_joint(solid, other) for other in neighbours)):
+        if solid.fit and solid.fit.seamless[side] > OPEN and solid.fit.firmness[side // 2] < _FIRM:
+            _push(solid, way, gap)
             return
 
 
-def _face_to_face(one: Cube, other: Cube) -> tuple[Cube, Cube, float, float, float] | None:
-    """Also the direction from one to the other, and the first one's share of any push."""
-    if abs(cube_yaw(one.yaw - other.yaw)) > _SQUARE_ON:
-        return None
-    bearing = math.atan2(other.y - one.y, other.x - one.x)
-    askew = cube_yaw(bearing - one.yaw)
-    if abs(askew) > 0.6:
-        return None
-    normal = bearing - askew
-    first, second = _firmness(one, normal), _firmness(other, normal)
-    if min(first, second) > _FIRM:
-        return None
-    return one, other, math.cos(normal), math.sin(normal), second / (first + second)
+def part_overlaps(solids: list[Solid], reach: float) -> None:
+    """Pushes apart neighbours that overlap. The one whose place is less sure gives way."""
+    near, pairs = Nearby[Solid]((), reach), []
+    for solid in solids:
+        for other in near(solid.x, solid.y):
+            ours, theirs = _joint(solid, other), _joint(other, solid)
+            if ours and theirs and abs(cube_yaw(solid.yaw - other.yaw)) < _SQUARE_ON:
+                own = solid.fit.firmness[ours[0] // 2] if solid.fit else 1.0
+                their = other.fit.firmness[theirs[0] // 2] if other.fit else 1.0
+                pairs += [(solid, other, their / (own + their))] * (min(own, their) < _FIRM)
+        near.add(solid)
+    for _ in range(_ROUNDS):
+        deepest = 0.0
+        for solid, other, share in pairs:
+            _, way, gap = _joint(solid, other) or (0, 0.0, 0.0)
+            _push(solid, way, share * min(gap, 0))
+            _push(other, way, (share - 1) * min(gap, 0))
+            deepest = min(deepest, gap)
+        if deepest > -1e-4:
+            return
 
 
-def _firmness(cube: Cube, direction: float) -> float:
-    """How much was seen of the two sides that fix the cube along a direction."""
-    if cube.edges is None:
-        return 0.05
-    axis = round((direction - cube.yaw) / (math.pi / 2)) % 2
-    ends = cube.edges[axis::2, :, 1]
-    return 0.2 + float((ends == DROP).sum() + 0.4 * (ends == SEAM).sum()) ** 2
-
-
-def _is_plain(image: HeightImage, cube: Cube) -> bool:
-    if cube.edges is None:
-        return False
-    offsets, ends = cube.edges[..., 0], cube.edges[..., 1]
-    top_shows = cube.top_measured and (ends != NOTHING).sum() >= _WHOLE_OUTLINE
-    drops = ((ends == DROP) & (np.abs(offsets) < 0.12)).sum()
-    return bool(drops >= _PLAIN_OUTLINE and (top_shows or is_grazed(image, *cube.row[:3])))
+def _push(solid: Solid, way: float, length: float) -> None:
+    solid.x, solid.y = solid.x + length * math.cos(way), solid.y + length * math.sin(way)

@@ -1,152 +1,145 @@
-"""Compares a supposed cube with what the camera saw along the rays that would hit it."""
+"""Compares a patch with what its solid should look like: along its rays, and past its sides."""
 
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 import numpy as np
+from numpy import float32 as f32
 
-from ros_blocks.perception.table.height_image import (
-    HeightImage,
-    inlined,
-    kernel,
-    place_of,
-    project,
-    stopped_at,
+from ros_blocks.perception.fitting.paint import SAME_PAINT
+from ros_blocks.perception.fitting.patch import MARGIN, OUTLIER, Patch
+from ros_blocks.perception.fitting.rendering import cast
+from ros_blocks.perception.fitting.solids import (
+    HALF_X,
+    HALF_Y,
+    HEIGHT,
+    PROFILE,
+    ROLLER,
+    TOP,
+    YAW,
+    Rays,
+    X,
+    Y,
 )
+from ros_blocks.perception.table.height_image import inlined, kernel
+
+RUNS_ON, SEAMLESS, TOUCHES, BROKEN, CROWDED = range(5)
+"""The rows that `surroundings` gives. For each side, the share of it that goes on into a like
+surface that is no block, that does so into a block, that anything touches, and that a seam or a
+gap breaks; and the share of the whole outline that unexplained things crowd there."""
+OPEN = 0.4
+"""A side counts as any of those from this share on."""
+SEAM = 0.15
+"""A seam is narrow, so this share shows one."""
+# In a solid's own lengths: how far past its side a surface must go on.
+_GOES_ON = 0.2
+# How much a thing of another colour counts as crowding, beside one of its own.
+_OTHER_PAINT = 0.4
 
 
-class Inspection(NamedTuple):
-    """Shares of the rays that would hit the cube. They add up to 1."""
-
-    top: float
-    """Rays that ended on its top."""
-    sides: float
-    through: float
-    """Rays that went into it or past it: evidence against."""
-    behind_cubes: float
-    """Rays that another cube stopped first."""
-    behind_others: float
-    missing: float
-    """Holes, and rays outside the image."""
-
-    @property
-    def seen(self) -> float:
-        return self.top + self.sides
+@kernel
+def shares(patch: Patch, solid: np.ndarray, drawn: np.ndarray) -> tuple[Rays, float]:
+    """Also its top's `scatter`. Every camera is unsure at edges, so only rays well inside count."""
+    inner, rim = solid.copy(), min((0.6 + patch.blur) * patch.spacing, 0.4 * solid[HALF_Y])
+    inner[HALF_X], inner[HALF_Y] = solid[HALF_X] - rim, solid[HALF_Y] - rim
+    inner[TOP], core = solid[TOP] - 0.1 * solid[HEIGHT], np.empty_like(drawn)
+    cast(patch.slopes, patch.eye, inner, solid[TOP] - 0.85 * solid[HEIGHT], patch.spacing, core)
+    lowest_top = inner[TOP] - 0.2 * solid[HEIGHT] * (solid[PROFILE] == ROLLER)
+    too_high = solid[TOP] + OUTLIER * patch.noise * (1 + patch.blur / 2)
+    top = sides = through = blocks = others = missing = outside = squares = 0.0
+    for i in range(len(patch.heights)):
+        if core[0, i] < 0.5:
+            continue
+        miss = (patch.heights[i] - drawn[1, i]) / patch.deviation[i]
+        is_behind = patch.claimed[i] or (drawn[0, i] < 0.3 and patch.behind[i] > 0)
+        if not patch.valid[i]:
+            missing, outside = missing + 1, outside + patch.outside[i]
+        elif patch.heights[i] > too_high or miss > (-OUTLIER if is_behind else OUTLIER):
+            blocks, others = blocks + patch.claimed[i], others + 1 - patch.claimed[i]
+        elif miss < -OUTLIER:
+            through += 1
+        elif core[1, i] > lowest_top:
+            top, squares = top + 1, squares + miss * miss
+        else:
+            sides += 1
+    n = max(top + sides + through + blocks + others + missing, 1)
+    rays = Rays(top / n, sides / n, through / n, blocks / n, others / n, missing / n, outside / n)
+    return rays, math.sqrt(squares / (top + 5))
 
 
 @inlined
-def cube_hit(
-    image: HeightImage, cubes: np.ndarray, row: int, column: int, first: int, slack: float
-) -> int:
-    """The cube that a pixel's point lies within `slack` sizes of, or -1.
-
-    `first` is the likeliest.
-    """
-    z = image.heights[row, column]
-    x, y = place_of(image, row, column, z)
-    for turn in range(len(cubes)):
-        k = (max(first, 0) + turn) % len(cubes)
-        dx, dy, size = x - cubes[k, 0], y - cubes[k, 1], cubes[k, 3]
-        reach = (0.5 + slack) * size + image.tolerance
-        if abs(z - cubes[k, 2] + size / 2) < reach and max(abs(dx), abs(dy)) < 1.42 * reach:
-            cos, sin = math.cos(cubes[k, 4]), math.sin(cubes[k, 4])
-            if max(abs(dx * cos + dy * sin), abs(dy * cos - dx * sin)) < reach:
-                return k
-    return -1
+def _from_its_middle(
+    patch: Patch, solid: np.ndarray, cos: float, sin: float, i: int, z: float
+) -> tuple[float, float]:
+    """Where a sample's ray is at a height, along the solid's own axes."""
+    dx = patch.eye[0] + patch.slopes[0, i] * (z - patch.eye[2]) - solid[X]
+    dy = patch.eye[1] + patch.slopes[1, i] * (z - patch.eye[2]) - solid[Y]
+    return dx * cos + dy * sin, dy * cos - dx * sin
 
 
 @kernel
-def inspect(
-    image: HeightImage, cubes: np.ndarray, x: float, y: float, top: float, size: float, yaw: float
-) -> Inspection:
-    cos, sin = math.cos(yaw), math.sin(yaw)
-    # Every camera is unsure at edges, so only rays that pass well inside them count.
-    half, rim = size / 2, max(0.08 * size, 1.2 * image.pixel)
-    tolerance = max(image.tolerance, 0.1 * size)
-    left = high = math.inf
-    right = low = -math.inf
-    for corner in range(8):
-        a, b = half * (corner % 2 * 2 - 1), half * (corner // 2 % 2 * 2 - 1)
-        u, v = project(
-            image, x + a * cos - b * sin, y + a * sin + b * cos, top - size * (corner // 4)
-        )
-        left, right, high, low = min(left, u), max(right, u), min(high, v), max(low, v)
-    if not max(right - left, low - high) < 1e4:
-        return Inspection(0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
-    step = max(1, int(math.sqrt((right - left) * (low - high) / 400)))
-    eye_a = (image.eye[0] - x) * cos + (image.eye[1] - y) * sin
-    eye_b = (image.eye[1] - y) * cos - (image.eye[0] - x) * sin
-    on_top = on_side = through = behind_cubes = behind_others = missing = blocker = 0
-    for row in range(int(high), int(low) + 1, step):
-        for column in range(int(left), int(right) + 1, step):
-            px, py = place_of(image, row, column, top)
-            a, b = (px - x) * cos + (py - y) * sin, (py - y) * cos - (px - x) * sin
-            # The ray's sideways travel for each metre that it falls.
-            da, db = (a - eye_a) / (image.eye[2] - top), (b - eye_b) / (image.eye[2] - top)
-            enter, leave = rim, size - rim
-            for start, rate in ((a, da), (b, db)):
-                one, other = (
-                    (rim - half - start) / (rate + 1e-12),
-                    (half - rim - start) / (rate + 1e-12),
-                )
-                enter, leave = max(enter, min(one, other)), min(leave, max(one, other))
-            if enter >= leave:
-                continue
-            in_image = 0 <= row < image.heights.shape[0] and 0 <= column < image.heights.shape[1]
-            fall = top - image.heights[row, column] if in_image else math.nan
-            outside = max(abs(a + da * fall), abs(b + db * fall)) - half
-            if math.isnan(fall):
-                missing += 1
-            elif abs(fall) < tolerance and outside < 0:
-                on_top += 1
-            elif abs(outside) < tolerance and 0 < fall < min(size, (enter + leave) / 2 + tolerance):
-                on_side += 1
-            elif fall < enter:
-                blocker = cube_hit(image, cubes, row, column, blocker, 0.1)
-                behind_cubes += blocker >= 0
-                behind_others += blocker < 0
-            else:
-                through += 1
-    total = on_top + on_side + through + behind_cubes + behind_others + missing
-    if total == 0:
-        return Inspection(0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
-    return Inspection(
-        on_top / total,
-        on_side / total,
-        through / total,
-        behind_cubes / total,
-        behind_others / total,
-        missing / total,
+def surroundings(
+    patch: Patch, solid: np.ndarray, expected: np.ndarray, unlike: np.ndarray
+) -> np.ndarray:
+    cos, sin, counts = math.cos(solid[YAW]), math.sin(solid[YAW]), np.zeros((5, 4))
+    size, top, high, slack = 2 * solid[HALF_Y], solid[TOP], solid[HEIGHT], OUTLIER * patch.noise
+    near, far = 0.05 * size + 0.5 * patch.spacing, MARGIN * size + patch.spacing
+    for i in range(len(expected)):
+        z = patch.heights[i]
+        if z < top + slack and (z < top - slack or unlike[i] > SAME_PAINT):
+            a, b = _from_its_middle(patch, solid, cos, sin, i, top)
+            past_a, past_b = abs(a) - solid[HALF_X], abs(b) - solid[HALF_Y]
+            if min(past_a, past_b) < -2 * near and -near < max(past_a, past_b) < 2 * near:
+                counts[BROKEN, int(a > 0) if past_a > past_b else 2 + int(b > 0)] += 1
+        if z < max(2 * slack, 0.3 * high):
+            continue
+        # What is higher may hide what goes on beneath it.
+        a, b = _from_its_middle(patch, solid, cos, sin, i, min(z, top))
+        past_a, past_b = abs(a) - solid[HALF_X], abs(b) - solid[HALF_Y]
+        past, aside, is_like = max(past_a, past_b), min(past_a, past_b), unlike[i] < SAME_PAINT
+        if past < near:
+            continue
+        # Its own blur is lower than it, and so is the steep veil of false points behind its edges.
+        is_surface = patch.step[i] < 0.7 * high
+        is_apart = is_surface and z > expected[i] + 0.25 * high
+        side = int(a > 0) if past_a > past_b else 2 + int(b > 0)
+        is_level = abs(z - top) < slack and aside < 0
+        is_in_line = is_apart and abs(aside) < slack and top - high < z < top
+        if past < near + _GOES_ON * size and (is_level or is_in_line):
+            counts[SEAMLESS if patch.inside[i] else RUNS_ON, side] += is_like
+            counts[TOUCHES, side] += 1
+        is_clear_of_it = is_apart or expected[i] < patch.behind[i] + patch.noise / 2
+        if (
+            past < far
+            and is_clear_of_it
+            and not patch.claimed[i]
+            and (is_surface or z > top - slack)
+        ):
+            counts[CROWDED, side] += 1 if is_like else _OTHER_PAINT
+    slopes, ring = (
+        patch.slopes[:, len(expected) // 2],
+        4 * (solid[HALF_X] + solid[HALF_Y] + near + far),
     )
+    area = patch.spacing**2 * math.sqrt(1 + slopes[0] ** 2 + slopes[1] ** 2)
+    for row in range(5):
+        for side in range(4):
+            whole = _GOES_ON * size * 2 * solid[HALF_X if side > 1 else HALF_Y]
+            whole = ring * (far - near) if row == CROWDED else whole
+            counts[row, side] = min(counts[row, side] * area / whole, 1)
+    return counts
 
 
 @kernel
-def top_face(
-    image: HeightImage, x: float, y: float, top: float, size: float, yaw: float
-) -> tuple[float, float, float]:
-    """The measured height of the middle of the top, how much of it shows, and how far it tilts or
-    bulges.
-    """
-    cos, sin = math.cos(yaw), math.sin(yaw)
-    sums, counts = np.zeros((3, 3)), np.zeros((3, 3))
-    for i in range(9):
-        for j in range(9):
-            a, b = (i - 4) * 0.08 * size, (j - 4) * 0.08 * size
-            height = stopped_at(image, x + a * cos - b * sin, y + a * sin + b * cos, top)[0]
-            if abs(height - top) < 1.5 * image.tolerance:
-                sums[i // 3, j // 3] += height
-                counts[i // 3, j // 3] += 1
-    total = count = 0.0
-    lowest, highest = math.inf, -math.inf
-    for i in range(3):
-        for j in range(3):
-            if counts[i, j] >= 7:
-                mean = sums[i, j] / counts[i, j]
-                lowest, highest = min(lowest, mean), max(highest, mean)
-                total += mean
-                count += 1
-    if count == 0:
-        return top, 0.0, 0.0
-    return total / count, count / 9, highest - lowest
+def near_edges(patch: Patch, solid: np.ndarray, around: np.ndarray) -> np.ndarray:
+    """For colours and for heights: 1, but 0 about each side where those go on, and show no edge."""
+    cos, sin, reach = math.cos(solid[YAW]), math.sin(solid[YAW]), (1.5 + patch.blur) * patch.spacing
+    usable = np.ones((2, len(patch.heights)), f32)
+    for side in range(4):
+        is_like = around[RUNS_ON, side] + around[SEAMLESS, side] > OPEN
+        for i in range(len(patch.heights) if around[TOUCHES, side] > OPEN else 0):
+            z = min(max(patch.heights[i], solid[TOP] - solid[HEIGHT]), solid[TOP])
+            place = _from_its_middle(patch, solid, cos, sin, i, z)[side // 2] * (side % 2 * 2 - 1)
+            if place > solid[HALF_X + side // 2] - reach:
+                usable[0, i], usable[1, i] = usable[0, i] * (not is_like), 0
+    return usable

@@ -1,4 +1,4 @@
-"""Boxes around whatever stands on the table and is no cube, and over holes in the table."""
+"""Boxes around whatever stands on the table and is no block, and over holes in the table."""
 
 from __future__ import annotations
 
@@ -6,8 +6,10 @@ import math
 
 import numpy as np
 
+from ros_blocks.perception.fitting.patch import bounds
+from ros_blocks.perception.fitting.solids import HALF_X, HALF_Y, HEIGHT, TOP, YAW, X, Y
 from ros_blocks.perception.table.frame import GROUND_CELL
-from ros_blocks.perception.table.height_image import HeightImage, kernel, place_of, project
+from ros_blocks.perception.table.height_image import HeightImage, kernel, place_of
 from ros_blocks.world.scene import Obstacle
 
 _LOWEST = 0.008
@@ -18,10 +20,10 @@ _UNDERSIDE = 0.04
 
 
 def obstacle_map(
-    image: HeightImage, points: np.ndarray, step: int, cubes: np.ndarray
+    image: HeightImage, points: np.ndarray, step: int, solids: np.ndarray
 ) -> np.ndarray:
     """(rows, columns, 2) over the table's cells: the bottom and top of what is there, or zeros."""
-    return _occupied(image, points, _explained(image, points, step, cubes), step * image.pixel)
+    return _occupied(image, points, _explained(image, points, step, solids), step * image.pixel)
 
 
 def boxes_of(occupied: np.ndarray) -> tuple[Obstacle, ...]:
@@ -32,23 +34,16 @@ def boxes_of(occupied: np.ndarray) -> tuple[Obstacle, ...]:
 
 
 @kernel
-def _explained(image: HeightImage, points: np.ndarray, step: int, cubes: np.ndarray) -> np.ndarray:
-    """Points on a cube, or in the veil of false points that cameras hang behind its edges."""
+def _explained(image: HeightImage, points: np.ndarray, step: int, solids: np.ndarray) -> np.ndarray:
+    """Points on a block, or in the veil of false points that cameras hang behind its edges."""
     rows, columns, _ = points.shape
     explained = np.zeros((rows, columns), np.bool_)
-    for k in range(len(cubes)):
-        x, y, top, size, yaw = cubes[k, 0], cubes[k, 1], cubes[k, 2], cubes[k, 3], cubes[k, 4]
-        margin = max(0.18 * size, 3 * image.pixel, 1.2 * image.tolerance)
-        half, lid = size / 2 + margin, top + margin
-        cos, sin = math.cos(yaw), math.sin(yaw)
-        left = high = math.inf
-        right = low = -math.inf
-        for corner in range(8):
-            a, b = half * (corner % 2 * 2 - 1), half * (corner // 2 % 2 * 2 - 1)
-            u, v = project(
-                image, x + a * cos - b * sin, y + a * sin + b * cos, lid - 2 * half * (corner // 4)
-            )
-            left, right, high, low = min(left, u), max(right, u), min(high, v), max(low, v)
+    for k in range(len(solids)):
+        solid = solids[k].copy()
+        margin = max(0.36 * solid[HALF_Y], (3 + image.blur) * image.pixel, 1.2 * image.tolerance)
+        x, y, lid, depth = solid[X], solid[Y], solid[TOP] + margin, solid[HEIGHT] + 2 * margin
+        cos, sin, solid[TOP], solid[HEIGHT] = math.cos(solid[YAW]), math.sin(solid[YAW]), lid, depth
+        left, high, right, low = bounds(image, solid, margin)
         eye_a = (image.eye[0] - x) * cos + (image.eye[1] - y) * sin
         eye_b = (image.eye[1] - y) * cos - (image.eye[0] - x) * sin
         for i in range(int(max(0, high / step)), int(min(rows, low / step + 1))):
@@ -57,10 +52,10 @@ def _explained(image: HeightImage, points: np.ndarray, step: int, cubes: np.ndar
                     continue
                 px, py = place_of(image, i * step + 0.5, j * step + 0.5, lid)
                 a, b = (px - x) * cos + (py - y) * sin, (py - y) * cos - (px - x) * sin
-                enter, leave = 0.0, 2 * half
-                for start, eye in ((a, eye_a), (b, eye_b)):
+                enter, leave = 0.0, depth
+                for start, eye, half in ((a, eye_a, solid[HALF_X]), (b, eye_b, solid[HALF_Y])):
                     rate = (start - eye) / (image.eye[2] - lid) + 1e-12
-                    one, other = (-half - start) / rate, (half - start) / rate
+                    one, other = (-half - margin - start) / rate, (half + margin - start) / rate
                     enter, leave = max(enter, min(one, other)), min(leave, max(one, other))
                 explained[i, j] = enter < leave and lid - points[i, j, 2] > enter
     return explained

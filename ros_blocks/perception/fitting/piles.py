@@ -1,150 +1,128 @@
-"""Cubes as measured, and the heights at which they can stand."""
+"""The heights at which blocks can stand, and which of them do."""
 
 from __future__ import annotations
 
 import bisect
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from ros_blocks.perception.fitting.inspection import Inspection
-from ros_blocks.world.pose import Vector
+from ros_blocks.perception.fitting.solids import Nearby, Solid
+from ros_blocks.perception.table.height_image import HeightImage
+from ros_blocks.world.shapes import Shape
 from ros_blocks.world.support import rests_on
 
+# In blocks.
 _HIGHEST_STACK = 12
+# In metres: a height that is measured on a whole top is this good, if the camera is sharp.
 _HEIGHT_NOISE = 0.0007
+# In metres: light sinks into paint, so a real camera reads tops this much too low.
+_SINKS = 0.0015
+# The standard deviation of a top's height, as shares of its block's height and of its own.
+_OF_THE_BLOCK, _OF_THE_PILE = 0.04, 0.007
+# The share of a pile's height that may be thin things between its blocks.
+_SHIMS = 0.025
+# In standard deviations: a top that is further from every such height is not looked at.
+_FARTHEST = 3.5
+# In pixels: a camera that blurs less than this is a simulated one, or as good.
+SHARP = 0.5
 
 
-@dataclass(eq=False)
-class Cube:
-    """`top` and `ground` are heights as the camera reads them, which is a little off."""
-
-    x: float
-    y: float
-    top: float
-    size: float
-    yaw: float
-    ground: float
-    inspection: Inspection
-    edges: np.ndarray | None = None
-    """What `measure_edges` found. None for a cube that is only inferred."""
-    unevenness: float = 0.0
-    top_measured: bool = False
-    floor: float = 0.0
-    """The true height of its underside: the sum of the sizes beneath."""
-    lift: float = 0.0
-    """How far above `floor` it was measured, if the camera can be trusted for that."""
-
-    @property
-    def position(self) -> Vector:
-        return self.x, self.y, self.top - self.size / 2
-
-    @property
-    def bottom(self) -> float:
-        return self.top - self.size
-
-    @property
-    def row(self) -> tuple[float, float, float, float, float]:
-        """As the compiled code takes it."""
-        return self.x, self.y, self.top, self.size, self.yaw
-
-    @property
-    def confidence(self) -> float:
-        """High when much of it shows and no ray contradicts it."""
-        rays = self.inspection
-        return min(1.0, 0.6 + rays.seen / 2) * rays.seen / max(rays.seen + rays.through, 1e-6)
-
-    def is_near(self, other: Cube) -> bool:
-        return math.hypot(self.x - other.x, self.y - other.y) < 1.2 * (self.size + other.size)
-
-    def covers(self, x: float, y: float, margin: float = 0.0) -> bool:
-        dx, dy = x - self.x, y - self.y
-        reach = self.size / 2 + margin
-        if abs(dx) > 1.5 * reach or abs(dy) > 1.5 * reach:
-            return False
-        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
-        return max(abs(dx * cos + dy * sin), abs(dy * cos - dx * sin)) < reach
-
-    def collides_with(self, other: Cube) -> bool:
-        slack = 0.3 * min(self.size, other.size)
-        return other.covers(self.x, self.y, self.size / 2 - slack) and (
-            min(self.top, other.top) - max(self.bottom, other.bottom) > slack
-        )
-
-
-def rows_of(cubes: list[Cube]) -> np.ndarray:
-    return np.array([cube.row for cube in cubes], float).reshape(-1, 5)
+@lru_cache(maxsize=64)
+def _floors(heights: frozenset[float]) -> list[float]:
+    floors = {0.0}
+    for _ in range(_HIGHEST_STACK - 1):
+        floors |= {round(floor + height, 4) for floor in floors for height in heights}
+    return sorted(floors)
 
 
 @dataclass(frozen=True)
 class Heights:
-    """The heights that stacks of the given sizes can have."""
+    """The heights that stacks of some shapes can have, as one camera reads them."""
 
-    sizes: tuple[float, ...]
-    floors: tuple[float, ...]
-    reads_low: bool
+    shapes: tuple[Shape, ...]
+    floors: list[float]
+    bias: float
+    warp: float
 
-    @staticmethod
-    @lru_cache(maxsize=64)
-    def of(sizes: tuple[float, ...], reads_low: bool) -> Heights:
-        floors = {0.0}
-        for _ in range(_HIGHEST_STACK - 1):
-            floors |= {round(floor + size, 4) for floor in floors for size in sizes}
-        return Heights(tuple(sorted(sizes)), tuple(sorted(floors)), reads_low)
+    @classmethod
+    def of(cls, shapes: Sequence[Shape], image: HeightImage) -> Heights:
+        floors = _floors(frozenset(shape.extent[2] for shape in shapes if not shape.rolls))
+        # Smoothed noise does not average out over a top.
+        is_real = image.blur > SHARP
+        return cls(
+            tuple(shapes), floors, -_SINKS * is_real, image.noise if is_real else _HEIGHT_NOISE
+        )
 
-    def allow(self, height: float, size: float) -> bool:
-        """Whether a cube of this size can have its top at this measured height."""
-        # Light sinks into paint, so a top that reads too low is usual.
-        low = min(0.0085, 0.35 * size) + 0.015 * height
-        # A stereo camera's warp can lift a top by a tenth of its size.
-        high = max(0.003, (0.14 if self.reads_low else 0.08) * size) + 0.01 * height
-        if height > 1.5 * size and not self.reads_low:
-            high += 0.05 * size + 0.01 * height
-        floor = bisect.bisect_left(self.floors, height - size - high)
-        return height > 0 and floor < len(self.floors) and self.floors[floor] <= height - size + low
+    @cached_property
+    def reach(self) -> float:
+        """Blocks that are further apart than this neither touch nor crowd each other."""
+        return 1.8 * max(shape.extent[0] for shape in self.shapes)
 
-    def sizes_with_top_at(self, height: float) -> list[float]:
-        return [size for size in self.sizes if self.allow(height, size)]
+    @cached_property
+    def lowest(self) -> float:
+        return min(shape.extent[2] for shape in self.shapes)
 
-    def on_table(self, cube: Cube) -> bool:
-        return cube.bottom - cube.ground < 0.5 * self.sizes[0]
+    def floor_near(self, height: float) -> float:
+        after = bisect.bisect_left(self.floors, height)
+        return min(self.floors[max(after - 1, 0) : after + 1], key=lambda one: abs(one - height))
 
+    def miss(self, top: float, size: float, floor: float = 0.0) -> float:
+        """In standard deviations, from the top of a block on `floor`, or else on the nearest."""
+        bottom = top - self.bias - size
+        spread = _OF_THE_BLOCK * size + _OF_THE_PILE * abs(top) + self.warp
+        miss = bottom - (floor or self.floor_near(bottom))
+        # Blur lowers a top, and nothing but noise lifts it. Without those, it is what lies between.
+        return max(-miss / spread, 1.3 * miss / (spread + (not self.bias) * _SHIMS * abs(bottom)))
 
-def standing(cubes: list[Cube], heights: Heights) -> list[Cube]:
-    """Those that rest on the table or on others that do, lowest first, with their floors set."""
-    kept: list[Cube] = []
-    raised = [cube for cube in cubes if not heights.on_table(cube)]
-    for cube in sorted(cubes, key=lambda cube: cube.top):
-        if heights.on_table(cube):
-            kept.append(cube)
-        elif supports := [other for other in kept if rests_on(cube, other)]:
-            cube.floor = max(other.floor + other.size for other in supports)
-            kept.append(cube)
-    # An inferred cube has no reason to be there once the cube that it carried is gone.
-    for cube in reversed(kept[:]):
-        if cube.edges is None and not any(
-            above in kept and rests_on(above, cube) for above in raised
-        ):
-            kept.remove(cube)
-    return kept
+    def allow(self, top: float, size: float) -> bool:
+        return self.miss(top, size) < _FARTHEST
+
+    def on_table(self, solid: Solid) -> bool:
+        return solid.bottom - solid.ground < 0.5 * self.lowest
 
 
-def trust_heights(cubes: list[Cube]) -> None:
-    """Sets each cube's `lift`, unless the camera reads tops low. `cubes` come lowest first."""
-    # Where a cube is covered, the foot of the one above can pass for its top.
-    bare = [
-        cube
-        for cube in cubes
-        if cube.top_measured
-        and not any(rests_on(o, cube) and o.covers(cube.x, cube.y, -0.2 * o.size) for o in cubes)
-    ]
-    lifts = {cube: cube.bottom - cube.ground - cube.floor for cube in bare}
+def supports_of(solids: list[Solid], heights: Heights) -> dict[Solid, list[Solid]]:
+    """What each rests on, for those that stand on the table or on others that do.
+
+    They come lowest first, with their floors set.
+    """
+    beneath, near = dict[Solid, list[Solid]](), Nearby[Solid]((), heights.reach)
+    for solid in sorted(solids, key=lambda solid: solid.top):
+        is_raised = not heights.on_table(solid)
+        supports = (
+            [one for one in near(solid.x, solid.y) if rests_on(solid, one)] if is_raised else []
+        )
+        if supports or not is_raised:
+            beneath[solid] = supports
+            solid.floor = max((one.floor + one.size for one in supports), default=0.0)
+            near.add(solid)
+    # An inferred block has no reason to be there once the block that it carried is gone.
+    carrying = set[Solid]()
+    for solid in list(reversed(beneath)):
+        if solid.fit or solid in carrying:
+            carrying.update(beneath[solid])
+        else:
+            del beneath[solid]
+    return beneath
+
+
+def trust_heights(beneath: dict[Solid, list[Solid]]) -> None:
+    """Sets each one's `lift`, unless the camera reads tops low."""
+    above = {support: solid for solid, supports in beneath.items() for support in supports}
+    # Where a block is covered, the foot of the one above can pass for its top.
+    lifts = {
+        solid: solid.bottom - solid.ground - solid.floor
+        for solid in beneath
+        if solid.rays.top > 0.25
+        and not (solid in above and above[solid].covers(solid.x, solid.y, -0.2 * solid.size))
+    }
     if not lifts or np.percentile(list(lifts.values()), 75) < -2 * _HEIGHT_NOISE:
         return
-    for cube in reversed(cubes):
-        # A cube whose top is hidden shares out what was measured above it.
-        above = (o.lift * cube.floor / o.floor for o in cubes if o.floor and rests_on(o, cube))
-        lift = lifts[cube] if cube in lifts else next(above, 0.0)
-        cube.lift = lift if abs(lift) > _HEIGHT_NOISE and (cube.floor or lift > 0) else 0.0
+    for solid in reversed(beneath):
+        # One whose top is hidden shares out what was measured above it.
+        shared = above[solid].lift * solid.floor / above[solid].floor if solid in above else 0.0
+        lift = lifts.get(solid, shared)
+        solid.lift = lift if abs(lift) > _HEIGHT_NOISE and (solid.floor or lift > 0) else 0.0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -14,7 +15,10 @@ from ros_blocks.perception.table.height_image import (
     kernel,
     place_of,
 )
+from ros_blocks.world.shapes import Shape
 
+USUAL_SIZE = 0.03
+"""In metres. It stands in for the blocks' size until that is known."""
 # A side face never looks gentler than a slope of 1, and noise makes a top look like about 0.2.
 _LEVEL_SLOPE = 0.5
 # A top that rays meet at a gentler slope than this is too few pixels deep to give a patch.
@@ -151,17 +155,18 @@ def is_grazed(image: HeightImage, x: float, y: float, top: float) -> bool:
 
 
 @kernel
-def grazed_summits(
+def summits(
     image: HeightImage, points: np.ndarray, size: float
 ) -> list[tuple[float, float, float]]:
-    """The highest place of each thing whose top is seen nearly edge-on, as a tall tower's is."""
+    """The highest place of each thing whose top may not look level: edge-on, or blurred."""
     count = int(max(image.ground.shape) * GROUND_CELL / size) + 4
     highest = np.zeros((count, count, 3))
     for x, y, height, raised in points.reshape(-1, 4):
         if raised > 0.6 * size:
             i, j = int(x / size + count / 2), int(y / size + count / 2)
             inside = 0 < i < count - 1 and 0 < j < count - 1
-            if inside and height > highest[i, j, 2] and is_grazed(image, x, y, height):
+            is_vague = image.blur * image.pixel > 0.06 * size or is_grazed(image, x, y, height)
+            if inside and height > highest[i, j, 2] and is_vague:
                 highest[i, j, 0], highest[i, j, 1], highest[i, j, 2] = x, y, height
     summits = []
     for i in range(1, count - 1):
@@ -172,6 +177,7 @@ def grazed_summits(
     return summits
 
 
-def step_for(image: HeightImage, size: float) -> int:
-    """The `step` that leaves about seven points across a cube."""
+def step_for(image: HeightImage, shapes: Iterable[Shape]) -> int:
+    """The `step` that leaves about seven points across the narrowest."""
+    size = min((math.sqrt(math.prod(shape.extent[:2])) for shape in shapes), default=USUAL_SIZE)
     return max(1, int(size / 7 / image.pixel))

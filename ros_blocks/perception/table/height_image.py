@@ -23,10 +23,20 @@ _OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"
 kernel = njit(**_OPTIONS)
 # For helpers that make no array. Counting references to the image's would be most of their cost.
 inlined = njit(**_OPTIONS, forceinline=True, _nrt=False)
+# For loops over arrays that hold no NaN, which can then use vector instructions.
+vectorised = njit(**_OPTIONS | {"fastmath": True}, _nrt=False)
+inlined_vectorised = njit(**_OPTIONS | {"fastmath": True}, _nrt=False, forceinline=True)
 
+# In metres, of anything on the table.
 _TALLEST = 0.5
 # Finer pixels than this, in metres, add cost and no accuracy.
 _FINEST = 0.0006
+# The sensor is measured on this many places squared, each with its neighbours these pixels away.
+_PROBES, _LAGS = 32, (0, 1, 2, 3, 5, 8, 12, 18)
+# In metres: noise that is less than this says nothing of the sensor.
+_QUIET = 0.0002
+# Real cameras blur their edges by about this share of what they do their noise.
+_AT_EDGES = 0.6
 _NO_COLOURS = np.zeros((0, 0, 3), np.uint8)
 
 
@@ -50,8 +60,14 @@ class HeightImage(NamedTuple):
     """How far a point may lie from a surface that it belongs to."""
     pixel: float
     """A pixel's width at the middle of the table."""
-    smoothed: bool = False
-    """Whether the camera smooths its depth, as most do. Edges and sides are then vague."""
+    noise: float
+    """The standard deviation of a height there."""
+    growth: float = 0.0
+    """The power of the range by which noise grows."""
+    blur: float = 0.0
+    """In pixels: the standard deviation with which the camera smooths its depth, as most do."""
+    dropout: float = 0.0
+    """The share of the table's pixels that are holes."""
 
 
 def look(cloud: Cloud, camera: Camera, cloud_in_table: Pose, table: Table) -> HeightImage:
@@ -86,8 +102,9 @@ def look(cloud: Cloud, camera: Camera, cloud_in_table: Pose, table: Table) -> He
         tuple(eye.tolist()),
         max(0.004, 3 * table.noise),
         pixel * step,
+        table.noise,
     )
-    return image._replace(smoothed=_is_smoothed(image))
+    return _with_sensor(image)
 
 
 def _window(
@@ -218,21 +235,55 @@ def ground_at(image: HeightImage, x: float, y: float) -> float:
     return math.nan
 
 
+@inlined
+def spacing_at(image: HeightImage, x: float, y: float, z: float) -> float:
+    """A pixel's width at a place."""
+    m, r = image.projection, image.rays
+    return (m[8] * x + m[9] * y + m[10] * z + m[11]) * math.sqrt(r[0] ** 2 + r[3] ** 2 + r[6] ** 2)
+
+
+@inlined
+def noise_at(image: HeightImage, x: float, y: float, z: float) -> float:
+    return image.noise * (spacing_at(image, x, y, z) / image.pixel) ** image.growth
+
+
 @kernel
-def _is_smoothed(image: HeightImage) -> bool:
-    """Smoothing makes the noise of the table's neighbouring pixels alike."""
-    near = far = 0.0
-    count = 0
-    for i in range(1, 24):
-        for j in range(1, 24):
-            x = (i / 24 - 0.5) * image.ground.shape[0] * GROUND_CELL
-            y = (j / 24 - 0.5) * image.ground.shape[1] * GROUND_CELL
-            height, row, column = stopped_at(image, x, y, 0.0)
-            if abs(height - ground_at(image, x, y)) < image.tolerance and column >= 12:
-                one, other = (
-                    abs(image.heights[row, column - 2] - height),
-                    abs(image.heights[row, column - 12] - height),
-                )
-                if one < 2 * image.tolerance and other < 2 * image.tolerance:
-                    near, far, count = near + one, far + other, count + 1
-    return near < 0.8 * far and far > 0.0004 * count
+def _table_readings(image: HeightImage) -> np.ndarray:
+    """For a grid of places: a pixel's width, and the heights at each of `_LAGS` from there."""
+    readings = np.full((_PROBES**2, 1 + len(_LAGS)), np.nan)
+    for k in range(len(readings)):
+        x = ((k // _PROBES + 0.5) / _PROBES - 0.5) * image.ground.shape[0] * GROUND_CELL
+        y = ((k % _PROBES + 0.5) / _PROBES - 0.5) * image.ground.shape[1] * GROUND_CELL
+        _, row, column = stopped_at(image, x, y, 0.0)
+        ground = ground_at(image, x, y)
+        if min(row, column) >= _LAGS[-1] and not math.isnan(ground):
+            readings[k, 0] = spacing_at(image, x, y, 0.0)
+            for n, lag in enumerate(_LAGS):
+                readings[k, 1 + n] = image.heights[row - lag * (k % 2), column - lag * (1 - k % 2)]
+                readings[k, 1 + n] -= ground
+    return readings
+
+
+def _with_sensor(image: HeightImage) -> HeightImage:
+    """The bare table shows what the sensor does: smoothing makes neighbours' noise alike."""
+    readings = _table_readings(image)
+    readings = readings[np.isfinite(readings[:, 0])]
+    bare = readings[np.abs(readings[:, 1:]).max(1) < 3 * image.tolerance]
+    if len(bare) < _PROBES:
+        return image
+    changes = np.abs(bare[:, 1:] - bare[:, 1:2])
+    rise = np.maximum.accumulate(changes.mean(0))
+    # Noise that is smoothed by b pixels differs by 0.8 of its most at a lag of 2b.
+    lag = float(np.interp(0.8 * rise[-1], rise, _LAGS)) * (rise[-1] > _QUIET)
+    is_far = bare[:, 0] >= bare[:, 0].mean()
+    far, near = (
+        np.log([changes[some, -1].sum() + _QUIET, bare[some, 0].sum() + _QUIET])
+        - math.log(some.sum() + 1)
+        for some in (is_far, ~is_far)
+    )
+    growth = (far[0] - near[0]) / max(far[1] - near[1], 0.2)
+    return image._replace(
+        blur=_AT_EDGES * math.sqrt(max(lag**2 - 1, 0)) / 2,
+        growth=min(max(float(growth), 0.0), 2.0),
+        dropout=float(np.isnan(readings[:, 1]).mean()),
+    )
