@@ -25,7 +25,7 @@ install(
 install(DIRECTORY config launch DESTINATION share/ros_blocks)
 
 set(BUILD_VENV "$ENV{VIRTUAL_ENV}" CACHE STRING "A virtual environment that holds torch")
-foreach(program perception planner arm detector player simulator ros-blocks)
+foreach(program perception planner arm detector player simulator view ros-blocks)
   if(program STREQUAL ros-blocks)
     set(MODULE ros_blocks)
   else()

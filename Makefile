@@ -13,12 +13,16 @@ unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH LD_LIBRARY_PATH ROS_DIST
 unexport PYTHONDONTWRITEBYTECODE
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: demo test lint benchmark detector setup package kernels-and-networks
+.PHONY: view demo test lint benchmark detector setup package kernels-and-networks
+
+view: setup
+	$(BIN)/ros-blocks view --robot ur5e
 
 demo: setup
 	$(BIN)/ros-blocks demo --show
 
 test: setup
+	sh scripts/browser.sh
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 
 lint: setup
@@ -36,6 +40,7 @@ benchmark: setup
 	$(BIN)/python -m benchmarks.transport
 	$(BIN)/python -m benchmarks.planning
 	$(BIN)/python -m benchmarks.stopping
+	$(BIN)/python -m benchmarks.page
 	$(BIN)/python -m benchmarks.against_release
 
 # torchvision imports only beside the build of torch that it was made for.

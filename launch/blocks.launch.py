@@ -19,6 +19,11 @@ from ros_blocks.world.errors import BAD_INPUT
 # An argument that is left empty leaves its setting to the config file.
 SETTINGS = {one.name: f"{one.metadata['meaning']} ({takes(Settings, one)})" for one in PARAMETERS}
 FILES = {"config": "A YAML file of settings.", "bag": "A bag to play in place of a camera."}
+PAGE = {
+    "view": ("false", "Also serve the live page."),
+    "view_host": ("127.0.0.1", "0.0.0.0 serves it to the whole network, with a token."),
+    "view_port": ("8080", "Of the page."),
+}
 
 
 def end_on_bad_input(event: ProcessExited, _context: LaunchContext) -> Shutdown | None:
@@ -35,6 +40,8 @@ def nodes(context: LaunchContext) -> list[Node]:
     switches = {name: values.boolean(given[name], name) for name in ("use_sim_time", "autostart")}
     in_config = settings_in(texts["config"]) if "config" in texts else {}
     names = [given["only"]] if given["only"] else nodes_named_in(in_config | texts)
+    names += ["player"] * bool(given["bag"]) + ["view"] * values.boolean(given["view"], "view")
+    parameters |= {name: ParameterValue(given[name], value_type=str) for name in PAGE}
     return [
         Node(
             package="ros_blocks",
@@ -47,7 +54,7 @@ def nodes(context: LaunchContext) -> list[Node]:
             respawn=True,
             respawn_delay=RESPAWN_DELAY,
         )
-        for name in names + ["player"] * bool(given["bag"])
+        for name in names
     ]
 
 
@@ -74,6 +81,10 @@ def generate_launch_description() -> LaunchDescription:
             *(
                 DeclareLaunchArgument(name, default_value="", description=meaning)
                 for name, meaning in (FILES | SETTINGS).items()
+            ),
+            *(
+                DeclareLaunchArgument(name, default_value=default, description=meaning)
+                for name, (default, meaning) in PAGE.items()
             ),
             OpaqueFunction(function=nodes),
         ]

@@ -29,6 +29,7 @@ _HOME_OF = {
     "Status": "world.plan",
     "Structure": "world.goal",
     "achieve": "pipeline.achieving",
+    "draw": "viz.picture",
     "load_settings": "io.config",
     "read_cloud": "io.clouds",
     "read_goal": "io.goals",

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import os
-import sys
 import tempfile
 import time
 from argparse import Namespace
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ros_blocks.cli.inputs import goal_in, simulated_robot_settings
 from ros_blocks.cli.output import note, print_outcome, print_progress
-from ros_blocks.cli.stack import demo_client, parameters_of
+from ros_blocks.cli.prompt import converse
+from ros_blocks.cli.stack import SIMULATED_NODES, demo_client, simulation_parameters
 from ros_blocks.io.files import check_writable
 from ros_blocks.io.requests import GoalText
-from ros_blocks.sim.tables import CONFIG, DEMO_CUBES
+from ros_blocks.sim.tables import DEMO_CUBES
 from ros_blocks.world.errors import InputError
 
 if TYPE_CHECKING:
@@ -43,7 +42,6 @@ def why_not() -> str:
 
 def run(options: Namespace) -> int:
     from ros_blocks.sim.film import write_gif
-    from ros_blocks.sim.makers import simulator_parameters
     from ros_blocks.sim.robots import cubes_for, robot_for
 
     has_display = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY"))
@@ -52,15 +50,14 @@ def run(options: Namespace) -> int:
         Path("demo.gif") if (options.show or options.goal) and not window else None
     )
     requests = [*options.text, *([goal_in(options.goal)] if options.goal else [])]
-    robot = simulator_parameters(options.robot) if options.robot else {"config": str(CONFIG)}
     if gif:
         check_writable(gif)
     with tempfile.TemporaryDirectory(prefix="ros_blocks_") as folder:
         film = Path(folder) / "film.npy"
-        own = {"use_sim_time": True, "window": window, "film": str(film) if gif else ""}
-        parameters = robot | parameters_of(options) | own
+        own = {"window": window, "film": str(film) if gif else ""}
+        parameters = simulation_parameters(options, Path(folder)) | own
         note("starting the nodes and the simulated robot")
-        with demo_client(("simulator", "perception", "planner", "arm"), parameters) as client:
+        with demo_client(SIMULATED_NODES, parameters) as client:
             speaker = _Speaker(client, options.json)
             if requests or options.show:
                 for instruction in requests or SET_PIECE[: 2 if options.robot else None]:
@@ -87,16 +84,7 @@ class _Speaker:
         self.all_done &= plan.is_met
 
     def listen(self) -> None:
-        """Lines from a pipe wait their turn. Typed ones do not, so that "stop" is heard."""
         names = ", ".join(cube.label for cube in DEMO_CUBES)
-        note(f'the cubes are {names}. Type an instruction, such as "{SET_PIECE[0]}" Ctrl-D ends')
-        with ThreadPoolExecutor(4) as pool:
-            try:
-                for line in filter(None, map(str.strip, sys.stdin)):
-                    if sys.stdin.isatty():
-                        pool.submit(self.say, line)
-                    else:
-                        self.say(line)
-            except KeyboardInterrupt:
-                self._client.cancel()
+        note(f'the cubes are {names}. Try "{SET_PIECE[0]}"')
+        converse(self.say, self._client.cancel)
         self.all_done = True

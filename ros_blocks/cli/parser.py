@@ -102,10 +102,14 @@ def _picture(command: argparse.ArgumentParser, default: Path | None = None) -> N
     )
 
 
-def _images(command: argparse.ArgumentParser, picture: Path | None = None) -> None:
+def _camera_files(command: argparse.ArgumentParser) -> None:
     command.add_argument("--color", type=Path, metavar="FILE", help="a depth image's colour image")
     meaning = "a depth image's intrinsics (default: the camera.json beside it)"
     command.add_argument("--camera", "--intrinsics", type=Path, metavar="FILE", help=meaning)
+
+
+def _images(command: argparse.ArgumentParser, picture: Path | None = None) -> None:
+    _camera_files(command)
     _picture(command, picture)
 
 
@@ -134,7 +138,7 @@ def _up(command: argparse.ArgumentParser) -> None:
 
 
 def _say(command: argparse.ArgumentParser) -> None:
-    command.add_argument("text", nargs="*", metavar="TEXT", help="the instruction")
+    command.add_argument("text", nargs="*", metavar="TEXT", help="with none, a prompt opens")
     _goal(command)
     command.add_argument(
         "--timeout", type=_above_zero(float), default=15, help="seconds to wait (default: 15)"
@@ -166,6 +170,18 @@ def _demo(command: argparse.ArgumentParser) -> None:
     meaning = "with --arm: record it to an animated GIF"
     command.add_argument("--record", type=Path, metavar="FILE", help=meaning)
     _picture(command, Path("demo.png"))
+
+
+def _view(command: argparse.ArgumentParser) -> None:
+    meaning = "a cloud, a depth PNG or a bag to show (default: the stack that is running)"
+    command.add_argument("input", type=Path, nargs="?", metavar="INPUT", help=meaning)
+    command.add_argument("--sim", action="store_true", help="start the simulator, and show that")
+    _robot(command)
+    meaning = "where to serve it. 0.0.0.0 is the whole network, with a token (default: 127.0.0.1)"
+    command.add_argument("--host", default="127.0.0.1", metavar="ADDRESS", help=meaning)
+    command.add_argument("--port", type=int, default=8080, help="0: any free one (default: 8080)")
+    _live(command)
+    _camera_files(command)
 
 
 def _calibrate(command: argparse.ArgumentParser) -> None:
@@ -313,6 +329,7 @@ def _explain(command: argparse.ArgumentParser) -> None:
 
 _COMMANDS: dict[str, tuple[str, Callable[[argparse.ArgumentParser], None]]] = {
     "demo": ("run the whole stack over ROS topics, with no hardware", _demo),
+    "view": ("serve a live page: see the table, and say what to build", _view),
     "up": ("start the nodes", _up),
     "say": ("send an instruction to a running stack, and print the answer", _say),
     "calibrate": ("find the camera's pose in the robot's base frame", _calibrate),

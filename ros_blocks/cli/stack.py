@@ -8,6 +8,7 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ros_blocks.cli.parser import given_settings
@@ -18,6 +19,7 @@ from ros_blocks.world.plan import Status
 if TYPE_CHECKING:
     from ros_blocks.nodes.client import Client
 
+SIMULATED_NODES = "simulator", "perception", "planner", "arm"
 _START_TIME = 300
 
 
@@ -25,6 +27,16 @@ def parameters_of(options: Namespace) -> dict[str, Any]:
     return given_settings(options) | (
         {"config": str(options.config.expanduser().resolve())} if options.config else {}
     )
+
+
+def simulation_parameters(options: Namespace, folder: Path) -> dict[str, Any]:
+    """Each run starts with an empty gripper, so that is kept in `folder`."""
+    from ros_blocks.sim.makers import simulator_parameters
+    from ros_blocks.sim.tables import CONFIG
+
+    robot = simulator_parameters(options.robot) if options.robot else {"config": str(CONFIG)}
+    own = {"use_sim_time": True, "arm_state": str(folder / "arm_state.json")}
+    return robot | parameters_of(options) | own
 
 
 @contextmanager

@@ -19,9 +19,12 @@ from ros_blocks.world.pose import Pose
 _FORMAT = 1
 
 
+def own_folder() -> Path:
+    return Path(os.environ.get("ROS_HOME") or Path.home() / ".ros") / "ros_blocks"
+
+
 def state_file(settings: Settings, domain: int, namespace: str) -> Path:
-    home = Path(os.environ.get("ROS_HOME") or Path.home() / ".ros")
-    usual = home / "ros_blocks" / f"{domain}{namespace.replace('/', '.')}.json"
+    usual = own_folder() / f"{domain}{namespace.replace('/', '.')}.json"
     return Path(settings.arm_state or usual).expanduser()
 
 

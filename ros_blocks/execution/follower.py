@@ -20,8 +20,9 @@ from ros_blocks.pipeline.achieving import Decision
 from ros_blocks.pipeline.conversation import Conversation
 from ros_blocks.pipeline.describing import describe_moves
 from ros_blocks.pipeline.planner import Planner
+from ros_blocks.pipeline.previews import check_same
 from ros_blocks.world.failure import Cause
-from ros_blocks.world.plan import Plan, Refusal, Status
+from ros_blocks.world.plan import Awaited, Plan, Refusal, Status
 from ros_blocks.world.scene import Block, Scene
 
 _NO_ARM_NODE = "Only the arm node can send the arm to rest, and execute is off. Nothing moves."
@@ -54,6 +55,17 @@ class Follower:
     def feedback(self) -> Feedback | None:
         return self.executor.feedback
 
+    @property
+    def sequels(self) -> list[str]:
+        """The short orders that would carry on from the last one."""
+        job, held = self._last_job, self.executor.held
+        applies = {
+            "continue": job and job.moves and not (job.is_done or job.plan.selected),
+            "put it down": held and self._settings().execute,
+            "undo": self._conversation.has_history,
+        }
+        return [] if self.executor.is_busy else [order for order in applies if applies[order]]
+
     def see(self, scene: Scene, now: float) -> None:
         self._scene, self._seen_at, self._problem = scene, now, ""
         self.executor.see(scene, now)
@@ -72,14 +84,19 @@ class Follower:
     def says_stop(self, instruction: str) -> bool:
         return self._conversation.says_stop(self._scene or Scene(), instruction)
 
-    def follow(self, instruction: str, now: float, unable: str = "") -> tuple[Plan, str | None]:
-        """The answer, and the id of the job that it starts. `unable` is why none can start."""
+    def follow(
+        self, instruction: str, now: float, unable: str = "", preview: bool = False
+    ) -> tuple[Plan, str | None]:
+        """The answer, and the id of the job that it starts. `unable` is why none can start.
+
+        With `preview`, none starts until a "yes" is followed without it.
+        """
         busy, started = self.executor.is_busy, list[str]()
         # A Goal may take seconds to plan, for which no stop would be heard.
         if busy and isinstance(instruction, GoalText):
             return Plan(Status.OK, "", instruction).refused(self._busy()), None
 
-        def act(decision: Decision, scene: Scene | None, put_back: Block | None) -> None:
+        def act(decision: Decision, scene: Scene | None, put_back: Block | None) -> Plan:
             plan, settings = decision.plan, self._planner.settings
             if plan.status is Status.CANCELLED:
                 self.stop()
@@ -91,7 +108,11 @@ class Follower:
                 self._last_job = None
             elif plan.ok and unable:
                 raise Refusal(Status.FAILED, unable)
+            elif plan.ok and preview:
+                return replace(plan, awaits=Awaited.RUN)
             elif plan.ok and scene:
+                if decision.previewed:
+                    check_same(plan.moves, decision.previewed.moves)
                 plan = replace(plan, instruction=instruction)
                 seen = Progress(
                     settings.applied_to(scene), decision.targets, settings.place_tolerance
@@ -100,6 +121,7 @@ class Follower:
                 self.executor.start(job, now)
                 self._last_job = self._last_job if decision.goes_home else job
                 started.append(job.id)
+            return decision.plan
 
         return self._hear(instruction, now, True, act), next(iter(started), None)
 
@@ -148,7 +170,7 @@ class Follower:
         instruction: str,
         now: float,
         remember: bool,
-        act: Callable[[Decision, Scene | None, Block | None], None] = lambda *_: None,
+        act: Callable[[Decision, Scene | None, Block | None], Plan] = lambda one, *_: one.plan,
     ) -> Plan:
         """`act` gets the Scene that was planned on, and any block that must first be put back."""
         trouble, is_ours, busy = self.trouble(now), self._settings().execute, self.executor.is_busy
@@ -174,8 +196,8 @@ class Follower:
                 plan = replace(plan, message=f"{plan.message} {_OVERHEAD}")
             decision = replace(decision, plan=plan)
             decision = held.amended(decision, scene, is_ours) if held and scene else decision
-            act(decision, scene, scene.block(held.block) if held and scene else None)
-            return decision
+            put_back = scene.block(held.block) if held and scene else None
+            return replace(decision, plan=act(decision, scene, put_back))
 
         talk = self._conversation
         return talk.hear(scene, instruction, now, remember, is_finished, carried_out).plan

@@ -9,7 +9,7 @@ from ros_blocks.language.english import in_english, listed
 from ros_blocks.language.quantities import ordinal_word
 from ros_blocks.language.terms import Term
 from ros_blocks.world.objects import FIRST_OBJECT_ID
-from ros_blocks.world.plan import Refusal, Status
+from ros_blocks.world.plan import Choice, Refusal, Status
 from ros_blocks.world.scene import NAMELESS, Block
 from ros_blocks.world.support import Pile
 
@@ -22,9 +22,11 @@ class Ambiguity(Refusal):
     def __init__(self, description: Term, piles: Sequence[Pile]) -> None:
         self.description = description
         self.candidates = [pile for rank in choose.by_spread(piles) for pile in rank]
-        options = [
-            f'"{_telling(pile, self.candidates)}"' for pile in self.candidates[:_MOST_LISTED]
-        ]
+        choices = tuple(
+            Choice(_telling(pile, self.candidates), tuple(block.id for block in pile))
+            for pile in self.candidates[:_MOST_LISTED]
+        )
+        options = [f'"{choice.words}"' for choice in choices]
         options += ["another"] * (len(piles) > _MOST_LISTED)
         kind = description.one("grouping")
         things = (
@@ -35,6 +37,7 @@ class Ambiguity(Refusal):
             f'{len(piles)} {things} fit "{in_english(description)}". '
             f"Say which: {listed(options, 'or')}.",
         )
+        self.choices = choices
 
 
 def _is_an_object(block: Block) -> bool:

@@ -25,8 +25,12 @@ class GoalText(str):
         return cls(json.dumps(goal_json(goal) if isinstance(goal, Goal) else goal))
 
 
+class Previewed(str):
+    """An instruction or a Goal's JSON whose moves are to be shown, and made only after a "yes"."""
+
+
 def as_request(text: str) -> str:
-    """For the action, which has the one field for both."""
+    """For the action and for previews, which have the one field for both."""
     with suppress(InputError):
         if text.lstrip().startswith("{") and _ASKS & set(map(str.lower, parse_json(text))):
             return GoalText(text)

@@ -47,10 +47,10 @@ class BlocksNode(Node):
         self.settings = settings or self._declare_settings()
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
 
-    def await_description(self) -> None:
+    def with_description(self, settings: Settings) -> Settings:
         """Where an arm's joints are given and its file is not, that comes from its topic."""
-        if self.settings.robot_description or not self.settings.rest_joints:
-            return
+        if settings.robot_description or not settings.rest_joints:
+            return settings
         texts: list[str] = []
         # A node of its own, since this one may be in a callback of its executor.
         listener = Node(f"description_{uuid.uuid4().hex}", use_global_arguments=False)
@@ -70,7 +70,7 @@ class BlocksNode(Node):
         self._folder = tempfile.TemporaryDirectory(prefix="ros_blocks_")
         path = Path(self._folder.name) / "robot_description.urdf"
         path.write_text(texts[0], "utf-8")
-        self.settings = self.settings.changed({"robot_description": path})
+        return settings.changed({"robot_description": path})
 
     def now(self) -> float:
         return self.get_clock().now().nanoseconds * 1e-9

@@ -70,7 +70,7 @@ class Client:
         self._instructions = self._node.create_publisher(String, "instruction", EVERY_ONE)
         self._goals = self._node.create_publisher(String, "goal", EVERY_ONE)
         self._node.create_subscription(msg.Plan, "plan", self._on_plan, EVERY_ONE)
-        self._node.create_subscription(String, "answer", self._on_answer, EVERY_ONE)
+        self._node.create_subscription(String, "plan_json", self._on_answer, EVERY_ONE)
         scenes.subscribe(self._node, self._on_scene, LATCHED)
         self._action = ActionClient(self._node, FollowInstruction, "follow_instruction")
         self._executor = SingleThreadedExecutor(context=self._context)
@@ -134,6 +134,12 @@ class Client:
         answer = next(plan for plan in heard if plan.instruction == text)
         return self._plan_of(answer, earlier), [messages.route_in(move) for move in answer.moves]
 
+    def watch_outcomes(self, on_outcome: Callable[[Plan], None]) -> None:
+        """It is called, on the Client's thread, as each accepted order of any speaker ends."""
+        self._node.create_subscription(
+            msg.Plan, "outcome", lambda one: on_outcome(messages.plan_of(one)), EVERY_ONE
+        )
+
     def connect(self) -> None:
         """Waits for the planner. The other calls do so themselves."""
         if not self._connected:
@@ -196,7 +202,7 @@ class Client:
 
         def fitting() -> list[dict[str, Any]]:
             new = (json.loads(one.data) for one in list(self._answers) if id(one) not in old)
-            return [one for one in new if one["instruction"] == plan.instruction]
+            return [k for k in new if k["instruction"] == plan.instruction and "about" in k]
 
         self._expect(fitting)
         return replace(plan, about=tuple(fitting()[0]["about"]))

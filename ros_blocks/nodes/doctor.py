@@ -10,11 +10,10 @@ from typing import Any
 
 import rclpy
 from rcl_interfaces.srv import GetParameters
-from rclpy.parameter import parameter_value_to_python
 from rclpy.qos import ReliabilityPolicy
 
 from ros_blocks.execution.driver import lost_tool
-from ros_blocks.io.settings import PARAMETERS, Settings
+from ros_blocks.io.settings import Settings
 from ros_blocks.io.shots import Shot
 from ros_blocks.nodes import transforms
 from ros_blocks.nodes.base import OK, BlocksNode, ros_running
@@ -22,6 +21,7 @@ from ros_blocks.nodes.camera import CameraInput
 from ros_blocks.nodes.findings import FAULT, FINE, NOTE, Finding
 from ros_blocks.nodes.hardware import arm_of
 from ros_blocks.nodes.managed import Peer
+from ros_blocks.nodes.remote_settings import settings_in, settings_request
 from ros_blocks.perception.pipeline import Perception
 from ros_blocks.world.errors import InputError
 
@@ -60,17 +60,14 @@ def live_findings(
 
 
 def _settings_of_perception(node: BlocksNode, running: list[str]) -> Settings:
-    names = [one.name for one in PARAMETERS]
     client = node.create_client(GetParameters, "perception/get_parameters")
     if "perception" not in running or not client.wait_for_service(2):
         return Settings()
-    answer = client.call_async(GetParameters.Request(names=[*names, "use_sim_time"]))
+    answer = client.call_async(settings_request())
     rclpy.spin_until_future_complete(node, answer, timeout_sec=3)
-    if not answer.done() or not answer.result().values:
-        return Settings()
-    *given, simulated = map(parameter_value_to_python, answer.result().values)
+    settings, simulated = settings_in(answer.result()) if answer.done() else (Settings(), False)
     node.set_parameters([rclpy.Parameter("use_sim_time", value=simulated)])
-    return Settings().changed(dict(zip(names, given, strict=True)))
+    return settings
 
 
 def _findings(
@@ -110,7 +107,7 @@ def _findings(
 
 def _of_the_arm(node: BlocksNode, lookup: Any, is_checked: bool) -> Iterator[Finding]:
     try:
-        node.await_description()
+        node.settings = node.with_description(node.settings)
         if node.settings.robot_description and not is_checked:
             from ros_blocks.motion.arm.reach import arm_in_words
 

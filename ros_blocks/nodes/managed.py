@@ -64,7 +64,7 @@ class ManagedNode(LifecycleNodeMixin, BlocksNode):
 
     def on_configure(self, _state: Any) -> Any:
         try:
-            self.await_description()
+            self.settings = self.with_description(self.settings)
             self.set_up()
         # The lifecycle would hide any of them, and leave a node that is alive and does nothing.
         except Exception as error:

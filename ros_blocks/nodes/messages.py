@@ -196,9 +196,9 @@ def plan_message(plan: Plan, stamp: Time, tool_offset: Vector, plan_only: bool) 
     )
 
 
-def answer_message(plan: Plan) -> String:
-    """The Plan's own message has no field for `about`, and a new one would break old bags."""
-    return String(data=json.dumps(plan.to_json()))
+def plan_json_message(plan: Plan, plan_only: bool) -> String:
+    """The Plan's own message lacks some of it, and a new field would break old bags."""
+    return String(data=json.dumps(plan.to_json() | {"plan_only": plan_only}))
 
 
 def plan_of(message: msg.Plan) -> Plan:

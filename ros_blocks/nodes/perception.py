@@ -10,13 +10,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from geometry_msgs.msg import PointStamped
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import Image, PointCloud2
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
 from ros_blocks import msg
 from ros_blocks.execution.commands import DONE
 from ros_blocks.execution.mount import read_mount
+from ros_blocks.io.bags.writer import points_message, serialised
 from ros_blocks.io.settings import Settings
 from ros_blocks.io.shots import Shot
 from ros_blocks.motion.body import body_of
@@ -60,6 +61,8 @@ _OF_PERCEPTION = (
 )
 # Seconds. Markers cost more to build than a Scene does, and nobody watches them faster.
 _MARKER_PERIOD, _TF_POLL = 0.2, 0.01
+# What a viewer gets of the cloud: so many points, every so many seconds.
+_SAMPLE_POINTS, _SAMPLE_PERIOD = 12_000, 0.5
 
 
 class PerceptionNode(ManagedNode):
@@ -78,7 +81,8 @@ class PerceptionNode(ManagedNode):
         self._problems.publish(String())
         self._markers = self.create_publisher(MarkerArray, "markers", 10)
         self._images = self.create_publisher(Image, "debug_image", 1)
-        self._scene_markers, self._marked_at = SceneMarkers(), 0.0
+        self._samples = self.create_publisher(PointCloud2, "sparse_points", 1)
+        self._scene_markers, self._marked_at, self._sampled_at = SceneMarkers(), 0.0, 0.0
         self._scene: Scene | None = None
         self._problem, self._made = "", 0
         self._seconds: deque[float] = deque(maxlen=30)
@@ -182,7 +186,7 @@ class PerceptionNode(ManagedNode):
     def _perceive(self, shot: Shot, pose: Pose | None) -> None:
         started = time.monotonic()
         cloud = shot.decode()
-        scene = self._perception.perceive(cloud, pose, self._body_at(cloud.stamp))
+        scene = self._perception.perceive(cloud, pose, body := self._body_at(cloud.stamp))
         if not self.active:
             return
         if self._found.objects:
@@ -210,6 +214,11 @@ class PerceptionNode(ManagedNode):
             if self._images.get_subscription_count():
                 picture = overlay(cloud, pose or Pose(), scene)
                 self._images.publish(messages.image_message(picture, shot.header))
+        if started - self._sampled_at > _SAMPLE_PERIOD and self._samples.get_subscription_count():
+            self._sampled_at = started
+            # A viewer draws a described arm itself, and more often than this.
+            few = cloud.thinned(_SAMPLE_POINTS, pose or Pose(), body if self._joints else ())
+            self._samples.publish(serialised(points_message(replace(few, frame_id=scene.frame_id))))
         if scene.estimated_sizes != (self._scene.estimated_sizes if self._scene else ()):
             self.get_logger().info(scene.estimate_note())
         self._scene = scene

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import time
 import traceback
 from collections import deque
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from geometry_msgs.msg import PointStamped, PoseArray, PoseStamped
@@ -22,7 +24,7 @@ from ros_blocks.execution.executor import Sequencer
 from ros_blocks.execution.follower import Follower
 from ros_blocks.execution.inbox import Inbox
 from ros_blocks.io.point_fields import seconds_of
-from ros_blocks.io.requests import GoalText, as_request
+from ros_blocks.io.requests import GoalText, Previewed, as_request
 from ros_blocks.io.settings import Settings
 from ros_blocks.language.orders import STOPPED
 from ros_blocks.language.stopping import is_a_bare_stop
@@ -35,7 +37,7 @@ from ros_blocks.pipeline.planner import Planner
 from ros_blocks.research.nsif.agent import Agent
 from ros_blocks.research.nsif.sequencer import LearnedSequencer
 from ros_blocks.world.errors import InputError
-from ros_blocks.world.plan import Plan, Status
+from ros_blocks.world.plan import Awaited, Plan, Status
 from ros_blocks.world.scene import Block, Scene
 
 # Seconds after the start for which instructions wait for the first Scene.
@@ -67,7 +69,8 @@ class PlannerNode(ManagedNode):
         self._cancelling = self.create_guard_condition(self._cancel)
         self._started = time.monotonic()
         self._plans = self.create_publisher(msg.Plan, "plan", EVERY_ONE)
-        self._answered = self.create_publisher(String, "answer", EVERY_ONE)
+        self._plan_texts = self.create_publisher(String, "plan_json", EVERY_ONE)
+        self._activities, self._activity = self.create_publisher(String, "activity", LATCHED), ""
         self._moves = self.create_publisher(msg.Move, "move", EVERY_ONE)
         self._picks = self.create_publisher(PoseStamped, "pick_pose", EVERY_ONE)
         self._targets = self.create_publisher(PoseStamped, "target_pose", EVERY_ONE)
@@ -77,8 +80,9 @@ class PlannerNode(ManagedNode):
         scenes.subscribe(self, self._on_scene, LATCHED)
         self.create_subscription(String, "scene_problem", self._on_problem, LATCHED)
         self.create_subscription(msg.MoveResult, "move_result", self._on_result, EVERY_ONE)
-        self.create_subscription(String, "instruction", self._on_instruction, EVERY_ONE)
-        self.create_subscription(String, "goal", self._on_goal, EVERY_ONE)
+        # Those that come together are read in this order, so a stop is not overtaken by a Goal.
+        for topic, kind in ("goal", GoalText), ("preview", Previewed), ("instruction", str):
+            self.create_subscription(String, topic, partial(self._receive, kind), EVERY_ONE)
         self.create_subscription(PointStamped, "camera_position", self._on_camera, LATCHED)
         self._camera = PointStamped()
         self._server = ActionServer(
@@ -143,14 +147,8 @@ class PlannerNode(ManagedNode):
             time.sleep(0.1)
         super().stop()
 
-    def _on_instruction(self, text: String) -> None:
-        self._receive(text.data)
-
-    def _on_goal(self, text: String) -> None:
-        self._receive(GoalText(text.data))
-
-    def _receive(self, request: str) -> None:
-        self._inbox.add(request)
+    def _receive(self, kind: type[str], text: String) -> None:
+        self._inbox.add(request := kind(text.data))
         if is_a_bare_stop(request):
             self._stop_for(self._inbox.take_all())
         self._more_may_come = True
@@ -238,7 +236,10 @@ class PlannerNode(ManagedNode):
                 plan = self._follower.plan(instruction, self.now())
             else:
                 unable = _NO_ARM * (self.settings.execute and not self._arm.alive)
-                plan, job = self._follower.follow(instruction, self.now(), unable)
+                preview = isinstance(instruction, Previewed)
+                request = as_request(instruction) if preview else instruction
+                plan, job = self._follower.follow(request, self.now(), unable, preview)
+                plan_only = plan.awaits is Awaited.RUN
         except Exception as error:
             plan = Plan(Status.FAILED, self._on_defect(error), instruction)
         else:
@@ -250,9 +251,8 @@ class PlannerNode(ManagedNode):
         return plan, job
 
     def _publish(self, plan: Plan, plan_only: bool) -> None:
-        if plan.status is Status.ANSWERED:
-            self._answered.publish(messages.answer_message(plan))
         self._plans.publish(self._plan_message(plan, plan_only))
+        self._plan_texts.publish(messages.plan_json_message(plan, plan_only))
         self._answers += 1
         self.get_logger().info(f"{plan.instruction[:200]!r}: {plan.status.value}: {plan.message}")
 
@@ -284,6 +284,14 @@ class PlannerNode(ManagedNode):
         self._cancel()
         for goal in self._goals.values():
             self._feed_back(goal)
+        self._tell_activity()
+
+    def _tell_activity(self) -> None:
+        feedback = self._follower.feedback
+        text = json.dumps({"feedback": feedback and vars(feedback), "may": self._follower.sequels})
+        if text != self._activity:
+            self._activity = text
+            self._activities.publish(String(data=text))
 
     def _on_cancel(self, handle: Any) -> CancelResponse:
         # Acted on just after this returns, by when the goal counts as being cancelled.

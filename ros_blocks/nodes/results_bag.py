@@ -18,7 +18,7 @@ from ros_blocks.io.settings import NAMESPACE, Settings
 from ros_blocks.motion.waypoints import routes_of
 from ros_blocks.nodes import messages
 from ros_blocks.nodes.markers import SceneMarkers, move_markers
-from ros_blocks.world.plan import Plan, Status
+from ros_blocks.world.plan import Plan
 from ros_blocks.world.scene import Scene
 
 # rosidl's names for the types that a .msg file calls otherwise.
@@ -43,8 +43,7 @@ class ResultsBag:
         message = messages.plan_message(plan, header.stamp, self._tool_offset, plan_only=True)
         # Under other names, so that playing this bag beside a live stack moves no arm.
         self._add(time, "replayed/instruction", String(data=plan.instruction))
-        if plan.status is Status.ANSWERED:
-            self._add(time, "answer", messages.answer_message(plan))
+        self._add(time, "plan_json", messages.plan_json_message(plan, plan_only=True))
         self._add(time, "plan", message)
         for move in message.moves:
             self._add(time, "replayed/pick_pose", PoseStamped(header=header, pose=move.pick_pose))

@@ -121,7 +121,7 @@ def ros_rig(
         node = BlocksNode(f"calibration_{os.getpid()}", settings)
         try:
             node.set_parameters([Parameter("use_sim_time", value=use_sim_time)])
-            node.await_description()
+            node.settings = node.with_description(node.settings)
             yield RosRig(node, drives, mount)
         finally:
             # Lets a held pose leave before the node goes.

@@ -10,12 +10,14 @@ from typing import Any
 
 from action_msgs.msg import GoalStatus, GoalStatusArray
 from rclpy.qos import qos_profile_action_status_default
-from std_msgs.msg import Header, String
+from std_msgs.msg import String
 
 from ros_blocks import msg
 from ros_blocks.action import FollowInstruction
+from ros_blocks.nodes import messages
 from ros_blocks.nodes.base import EVERY_ONE, BlocksNode
 from ros_blocks.nodes.managed import Peer
+from ros_blocks.world.plan import Plan, Status
 
 PLANNER_DOWN = "The planner node is down. Check the table, and say it again when it is back."
 # Seconds for which a planner that is just back may still answer an instruction.
@@ -37,8 +39,9 @@ class PlannerWatchdog:
         # Only once there has been a planner: a speaker takes any subscriber for that one.
         if self._plans is None and self._planner.has_lived:
             self._plans = self._node.create_publisher(msg.Plan, "plan", EVERY_ONE)
+            self._texts = self._node.create_publisher(String, "plan_json", EVERY_ONE)
             self._node.create_subscription(msg.Plan, "plan", self._on_plan, EVERY_ONE)
-            for topic in ("instruction", "goal"):
+            for topic in ("instruction", "goal", "preview"):
                 self._node.create_subscription(String, topic, self._on_instruction, EVERY_ONE)
             self._action = _ActionWatch(self._node)
         self._answered_early.clear()
@@ -51,10 +54,9 @@ class PlannerWatchdog:
             if heard_at > min(self._lost_at, time.monotonic() - _GRACE):
                 break
             self._waiting.popleft()
-            header = Header(stamp=self._node.get_clock().now().to_msg())
-            self._plans.publish(
-                msg.Plan(header=header, status="failed", message=PLANNER_DOWN, instruction=text)
-            )
+            plan, now = Plan(Status.FAILED, PLANNER_DOWN, text), self._node.get_clock().now()
+            self._plans.publish(messages.plan_message(plan, now.to_msg(), (0, 0, 0), False))
+            self._texts.publish(messages.plan_json_message(plan, plan_only=False))
 
     def _on_lost(self) -> None:
         self._lost_at = time.monotonic()

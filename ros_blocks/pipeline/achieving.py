@@ -43,6 +43,8 @@ class Decision:
     goes_home: bool = False
     resumes: bool = False
     """It asks to go on with an order that was cut short, which only execution knows of."""
+    previewed: Plan | None = None
+    """What a "yes" has agreed to, which is all that may be done."""
 
 
 Build = Callable[[PlanBuilder], tuple[Goal, Context]]

@@ -16,9 +16,10 @@ from ros_blocks.language.orders import says_stop
 from ros_blocks.language.readings import Parse
 from ros_blocks.language.stopping import bare_answer
 from ros_blocks.language.terms import Term
+from ros_blocks.pipeline import previews
 from ros_blocks.pipeline.achieving import Decision, refusing
 from ros_blocks.pipeline.planner import Planner
-from ros_blocks.world.plan import Plan, Refusal, Status
+from ros_blocks.world.plan import Awaited, Plan, Refusal, Status
 from ros_blocks.world.scene import Scene
 from ros_blocks.world.stand_ins import everything_in
 
@@ -36,6 +37,7 @@ class _Waiting:
     context: Context
     decision: Decision
     asked_at: float
+    scene: Scene | None
 
 
 class Conversation:
@@ -48,6 +50,11 @@ class Conversation:
         self._waiting: _Waiting | None = None
         self._before_undo: tuple[PastOrder, ...] = ()
         """If the last order was an undo, the history that it started from."""
+
+    @property
+    def has_history(self) -> bool:
+        """Whether there is an order to undo."""
+        return bool(self._context.history)
 
     def plan(self, scene: Scene | None, instruction: str, now: float) -> Plan:
         return self.hear(scene, instruction, now).plan
@@ -68,7 +75,9 @@ class Conversation:
         """
         context = self._context_on(scene, finished)
         order, parse = instruction, self._read(scene, instruction)
-        waiting, timeout = self._waiting, self._planner.settings.reply_timeout
+        waiting, previewed = self._waiting, None
+        is_a_preview = waiting and waiting.decision.plan.awaits is Awaited.RUN
+        timeout = previews.WAIT if is_a_preview else self._planner.settings.reply_timeout
         waiting = waiting if waiting and scene and 0 <= now - waiting.asked_at <= timeout else None
         reply = self._reply_in(instruction, parse)
         if waiting and scene and reply:
@@ -77,7 +86,11 @@ class Conversation:
                 self._waiting = None if remember else waiting
                 declined = Plan(Status.CANCELLED, "Nothing is moved.", instruction)
                 return carry_out(Decision(declined, context))
-            if reply.symbol in ("yes", "resume") and (asked.offer or asked.reads_back):
+            if reply.symbol == "yes" and is_a_preview and waiting.scene:
+                context, previewed = replace(waiting.context, confirmed=True), asked.plan
+                order, parse = waiting.instruction, waiting.parse
+                scene = previews.steadied(scene, waiting.scene)
+            elif reply.symbol in ("yes", "resume") and (asked.offer or asked.reads_back):
                 allowed = (*waiting.context.allowed, *(block.id for block in asked.offer))
                 context = replace(waiting.context, allowed=allowed, confirmed=True)
                 order, parse = waiting.instruction, waiting.parse
@@ -89,19 +102,20 @@ class Conversation:
         if doubt := self._doubt_in(decision, context, finished):
             decision = refusing(context, scene, order, Refusal(Status.NOT_UNDERSTOOD, doubt))
         try:
-            decision = carry_out(decision)
+            decision = carry_out(replace(decision, previewed=previewed))
         except Refusal as refusal:
             decision = Decision(decision.plan.refused(refusal), context)
         if parse and decision.reading:
             parse = replace(parse, readings=(decision.reading,))
-        asks = decision.question or decision.offer or decision.reads_back
+        plan, asks = replace(decision.plan, instruction=instruction), _awaited(decision)
         if remember:
-            self._waiting = _Waiting(order, parse, context, decision, now) if asks else None
+            plan = replace(plan, awaits=asks)
+            self._waiting = _Waiting(order, parse, context, decision, now, scene) if asks else None
             self._keep(decision, context, scene or Scene())
         elif asks:
             # A "yes" to this question must not be taken for one to the question before.
             self.forget_question()
-        return replace(decision, plan=replace(decision.plan, instruction=instruction))
+        return replace(decision, plan=plan)
 
     def says_stop(self, scene: Scene, instruction: str) -> bool:
         parse = self._read(scene, instruction)
@@ -147,7 +161,7 @@ class Conversation:
             piles = structures([block for block in scene.blocks if block.id in plan.about])
             placed = 0 if piles[1:] else after.placed
             self._context = replace(self._context, recent=after.recent, placed=placed)
-        elif plan.ok and not (decision.goes_home or decision.resumes):
+        elif plan.ok and not (decision.goes_home or decision.resumes or plan.awaits):
             moves, history = after.moves[-_MOVES_REMEMBERED:], after.history[-_ORDERS_REMEMBERED:]
             # After "pick up the mug", "it" is no earlier block.
             recent = () if plan.selected and plan.selected.id not in after.recent else after.recent
@@ -188,3 +202,9 @@ class Conversation:
                 return {}
         fitting = fitting[:1] if is_indefinite(description) else fitting
         return {numbers[0]: fitting[0][-1].id} if len(fitting) == 1 else {}
+
+
+def _awaited(decision: Decision) -> Awaited | None:
+    if decision.question:
+        return Awaited.CHOICE
+    return Awaited.YES if decision.offer or decision.reads_back else decision.plan.awaits

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ros_blocks.world.body import Box, are_inside
 from ros_blocks.world.errors import InputError
+from ros_blocks.world.pose import Pose
 
 MOST_POINTS = 20_000_000
 
@@ -50,6 +54,15 @@ class Cloud:
 
     def __len__(self) -> int:
         return self.points.size // 3
+
+    def thinned(self, most: int, pose: Pose, without: Sequence[Box]) -> Cloud:
+        """An even sample of at most so many points, in the frame in which the cloud has `pose`."""
+        step = math.ceil((len(self) / most) ** (0.5 if self.ordered else 1)) or 1
+        some = (slice(None, None, step),) * (self.points.ndim - 1)
+        kept = is_point(points := self.points[some])
+        kept[kept] = ~are_inside(points[kept], without, pose)
+        colours = None if self.colours is None else self.colours[some][kept]
+        return replace(self, points=pose.apply(points[kept]), colours=colours)
 
     @property
     def ordered(self) -> bool:

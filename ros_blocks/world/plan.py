@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from enum import Enum
 from typing import Any
 
@@ -29,6 +29,23 @@ class Status(str, Enum):
     ANSWERED = "answered"
 
 
+class Awaited(str, Enum):
+    """The kind of reply that would take an order further."""
+
+    CHOICE = "choice"
+    YES = "yes"
+    RUN = "run"
+    """It is a preview: nothing has been sent, and "yes" sends it."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One answer to "which?", and the ids of the blocks that it would choose."""
+
+    words: str
+    blocks: tuple[int, ...]
+
+
 class Refusal(Exception):
     """Raised by the stage that finds an instruction cannot be followed; becomes the Plan."""
 
@@ -37,6 +54,7 @@ class Refusal(Exception):
         self.status = status
         self.failure: Failure | None = None
         self.about: tuple[int, ...] = ()
+        self.choices: tuple[Choice, ...] = ()
 
     @classmethod
     def because(
@@ -121,6 +139,8 @@ class Plan:
     """Where the table or the arm is what stands in the way, the cause as a value."""
     about: tuple[int, ...] = ()
     """For `answered`: the ids of the blocks that the answer concerns."""
+    choices: tuple[Choice, ...] = ()
+    awaits: Awaited | None = None
 
     @property
     def ok(self) -> bool:
@@ -132,8 +152,8 @@ class Plan:
         return self.status in (Status.OK, Status.ANSWERED)
 
     def refused(self, refusal: Refusal) -> Plan:
-        why = {"status": refusal.status, "failure": refusal.failure, "about": refusal.about}
-        return replace(self, message=str(refusal), moves=(), **why)  # type: ignore[arg-type]
+        why = {name: getattr(refusal, name) for name in ("status", "failure", "about", "choices")}
+        return replace(self, message=str(refusal), moves=(), **why)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -147,4 +167,6 @@ class Plan:
             **({"selected": self.selected.to_json()} if self.selected else {}),
             **({"failure": self.failure.to_json()} if self.failure else {}),
             **({"about": list(self.about)} if self.status is Status.ANSWERED else {}),
+            **({"choices": [asdict(one) for one in self.choices]} if self.choices else {}),
+            **({"awaits": self.awaits.value} if self.awaits else {}),
         }

@@ -129,7 +129,7 @@ def test_the_description_comes_from_its_topic_where_no_file_is_given(ros):
     text, settings = description_of("ur5e").read_text(), simulated_settings("ur5e")
     node = BlocksNode("described", Settings().changed(settings | {"robot_description": ""}))
     node.create_publisher(String, "/robot_description", LATCHED).publish(String(data=text))
-    node.await_description()
+    node.settings = node.with_description(node.settings)
     assert RosController(node).joints() is None and node.settings.robot_description.endswith(
         ".urdf"
     )

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pexpect
 import pytest
 from action_msgs.msg import GoalStatus
 from live import cloud_message, user_of, xyz
@@ -312,3 +313,21 @@ def test_the_goal_topic_and_the_action_take_goals(user):
         planned = pool.submit(client.plan, row(3))
         user.until(planned.done)
     assert len(planned.result().moves) == 2
+
+
+def test_say_with_no_words_is_a_prompt_that_remembers(user):
+    def session(*keys_and_replies):
+        flags = ["-m", "ros_blocks", "say", "--namespace", user.namespace]
+        with pexpect.spawn(sys.executable, flags, encoding="utf-8", timeout=20) as terminal:
+            for keys, reply in (("", ">"), *keys_and_replies, ("\x04", pexpect.EOF)):
+                terminal.send(keys)
+                terminal.expect(reply)
+        return terminal.exitstatus
+
+    first = (f"{RED_ON_BLUE}\r", "ok: red onto blue"), ("\x03", "Stopped by a later")
+    for keys in first, [("\x1b[A\r", "ok: red onto blue")]:
+        with ThreadPoolExecutor(1) as pool:
+            typed = pool.submit(session, *keys)
+            user.until(typed.done)
+        assert typed.result() == 0
+    assert [move.withdrawn for move in user.heard["move"][-3:]] == [False, True, False]
