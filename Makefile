@@ -13,7 +13,7 @@ unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH LD_LIBRARY_PATH ROS_DIST
 unexport PYTHONDONTWRITEBYTECODE
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: view demo test lint benchmark detector setup package kernels-and-networks
+.PHONY: view demo test test-installed lint benchmark detector setup package kernels-and-networks
 
 view: setup
 	$(BIN)/ros-blocks view --robot ur5e
@@ -24,6 +24,9 @@ demo: setup
 test: setup
 	sh scripts/browser.sh
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
+
+test-installed: setup
+	$(BIN)/python -m pytest test/installed/test_colcon.py
 
 lint: setup
 	$(BIN)/ruff check .

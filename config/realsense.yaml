@@ -7,6 +7,8 @@ format: 1
 depth_image: /camera/camera/aligned_depth_to_color/image_raw
 camera_info: /camera/camera/aligned_depth_to_color/camera_info
 color_image: /camera/camera/color/image_raw
+# A D405's colour is on this topic in its place, unless its driver is recent:
+# color_image: /camera/camera/color/image_rect_raw
 
 # A cloud is several times as many bytes. To use one all the same, start the driver with
 # pointcloud.enable:=true pointcloud.ordered_pc:=true, and replace the three topics with this:

@@ -24,6 +24,7 @@ os.environ["ROS_DOMAIN_ID"] = str(215 + number % 17)
 os.environ["ROS_HOME"] = tempfile.mkdtemp(prefix="ros_blocks_test_")
 atexit.register(shutil.rmtree, os.environ["ROS_HOME"])
 os.environ.update(tuning(os.environ))
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 # Each of the test processes has a core at most.
 os.environ["OMP_NUM_THREADS"] = "1"
 

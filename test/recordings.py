@@ -2,7 +2,7 @@
 
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from ros_blocks.io.bags.bag import typestore
+from ros_blocks.io.bags.types import typestore
 
 TYPES = typestore().types
 
@@ -25,10 +25,12 @@ def transform_message(parent, child, pose, seconds):
     return TYPES["tf2_msgs/msg/TFMessage"]([item])
 
 
-def write_bag(path, messages, storage="sqlite3"):
+def write_bag(path, messages, storage="sqlite3", empty=None):
     """A rosbag2 folder, by the rosbags library. `messages` holds times, topics and messages."""
     store, connections = typestore(), {}
     with Writer(path, version=9, storage_plugin=StoragePlugin[storage.upper()]) as writer:
+        for topic, kind in (empty or {}).items():
+            writer.add_connection(topic, kind, typestore=store)
         for seconds, topic, message in messages:
             kind = message.__msgtype__
             if topic not in connections:

@@ -7,7 +7,10 @@ ROOT = Path(__file__).parents[1]
 
 
 def test_the_tests_mirror_the_packages():
-    tested = {path.parent.name for path in ROOT.glob("test/*/test_*.py")} - {"released"}
+    tested = {path.parent.name for path in ROOT.glob("test/*/test_*.py")} - {
+        "installed",
+        "released",
+    }
     assert {"world", "execution"} < tested <= {path.name for path in ROOT.glob("ros_blocks/*")}
 
 

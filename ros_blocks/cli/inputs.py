@@ -116,7 +116,8 @@ def _of_bag(path: Path, settings: Settings) -> Iterator[Scene]:
     from tqdm import tqdm
 
     from ros_blocks.io.bags.bag import Bag
-    from ros_blocks.io.bags.recording import Fault, find_roles
+    from ros_blocks.io.bags.recording import Fault
+    from ros_blocks.io.bags.roles import find_roles
 
     with Bag(path) as bag:
         find_roles(bag, settings)

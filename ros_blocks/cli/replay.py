@@ -13,7 +13,8 @@ from ros_blocks.cli.output import note, print_plan
 from ros_blocks.cli.parser import settings_of
 from ros_blocks.cli.stack import parameters_of
 from ros_blocks.io.bags.bag import Bag
-from ros_blocks.io.bags.recording import Said, find_roles
+from ros_blocks.io.bags.recording import Said
+from ros_blocks.io.bags.roles import find_roles
 from ros_blocks.motion.waypoints import routes_of
 from ros_blocks.nodes.processes import running_stack
 from ros_blocks.world import values

@@ -14,10 +14,10 @@ from ros_blocks.cli.output import note
 from ros_blocks.cli.parser import settings_of
 from ros_blocks.cli.stack import SIMULATED_NODES, parameters_of, simulation_parameters
 from ros_blocks.io.bags.bag import Bag, is_bag
-from ros_blocks.io.bags.recording import find_roles
+from ros_blocks.io.bags.roles import find_roles
 from ros_blocks.io.bags.writer import points_message, write_mcap
 from ros_blocks.io.clouds import read_cloud
-from ros_blocks.io.settings import Settings
+from ros_blocks.io.settings import CAMERA_SETTINGS, Settings
 from ros_blocks.nodes.environment import keep_to_this_machine
 from ros_blocks.nodes.processes import running_stack
 from ros_blocks.world.errors import InputError
@@ -65,7 +65,7 @@ def _playing(options: Namespace, settings: Settings, folder: Path) -> dict[str, 
         write_mcap(path, ((one.stamp, "/points", points_message(one)) for one in frames))
     with Bag(path) as bag:
         roles = find_roles(bag, settings)
-    topics = dict.fromkeys(("depth_image", "color_image", "camera_info"), "")
-    topics |= {role: topic for topic, role in roles.items() if role not in ("tf", "instruction")}
+    topics = dict.fromkeys(CAMERA_SETTINGS[1:], "")
+    topics |= {role: topic for topic, role in roles.items() if role in CAMERA_SETTINGS}
     own = {"bag": str(path.resolve()), "source": options.input.name, "recorded": True}
     return topics | own | {"execute": False}

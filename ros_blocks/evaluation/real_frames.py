@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from ros_blocks.io.camera_files import read_intrinsics
 from ros_blocks.io.clouds import read_cloud
 from ros_blocks.io.files import naming, read_json
-from ros_blocks.io.images import Intrinsics, read_intrinsics
+from ros_blocks.io.intrinsics import Intrinsics
 from ros_blocks.io.settings import Settings
 from ros_blocks.perception.pipeline import Perception
 from ros_blocks.world import values

@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
+MOST_WAITING = 1000
+
 
 @dataclass
 class _Letter:
@@ -20,6 +22,10 @@ class Inbox:
 
     def __bool__(self) -> bool:
         return bool(self._letters)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._letters) >= MOST_WAITING
 
     def add(self, text: str) -> None:
         self._letters.append(_Letter(text))

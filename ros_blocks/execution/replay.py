@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 from ros_blocks.execution.follower import Follower
 from ros_blocks.io.bags.bag import Bag
-from ros_blocks.io.bags.recording import Fault, Said, find_roles
+from ros_blocks.io.bags.recording import Fault, Said
+from ros_blocks.io.bags.roles import find_roles
 from ros_blocks.io.settings import Settings
 from ros_blocks.perception.stream import Seen, perceive_bag
 from ros_blocks.pipeline.planner import Planner

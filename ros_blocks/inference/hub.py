@@ -51,6 +51,11 @@ def pretrained(
             return load(transformers, source, {"local_files_only": offline, "revision": revision})
         except InputError:
             raise
+        except (ImportError, AttributeError) as error:
+            raise InputError(
+                f"transformers fails beside the libraries that are installed "
+                f"({first_line(error.__cause__ or error)}); install requirements.txt again"
+            ) from error
         # The hub's client and the file formats raise errors of many unrelated kinds.
         except Exception as error:
             cause = first_line(error)

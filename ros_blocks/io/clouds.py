@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 import re
-import struct
 from pathlib import Path
 
 import cv2
 import numpy as np
 import plyfile
 
+from ros_blocks.io.camera_files import read_intrinsics
 from ros_blocks.io.files import naming
-from ros_blocks.io.images import read_intrinsics
 from ros_blocks.io.pcd import parse_pcd
+from ros_blocks.io.pixels import decoded
 from ros_blocks.io.point_fields import cloud_of_fields, colour_bytes
 from ros_blocks.world.cloud import Cloud, check_point_count
 from ros_blocks.world.errors import InputError
@@ -83,7 +83,7 @@ def _read_npy(path: Path) -> Cloud:
 
 
 def _read_depth_image(path: Path, color: PathName | None, camera: PathName | None) -> Cloud:
-    depth = _read_image(path, cv2.IMREAD_UNCHANGED)
+    depth = decoded(path.read_bytes(), cv2.IMREAD_UNCHANGED)
     if depth.ndim != 2 or depth.dtype != np.uint16:
         raise InputError("a depth image has one 16-bit channel; pass a colour image with --color")
     camera = camera or path.with_name("camera.json")
@@ -95,19 +95,5 @@ def _read_depth_image(path: Path, color: PathName | None, camera: PathName | Non
     colours = None
     if color is not None:
         with naming(color):
-            colours = _read_image(Path(color), cv2.IMREAD_COLOR)[..., ::-1]
-    return read_intrinsics(Path(camera)).cloud(depth, colours)
-
-
-def _read_image(path: Path, mode: int) -> np.ndarray:
-    data = path.read_bytes()
-    if data.startswith(b"\x89PNG"):
-        # libpng would print its own complaint before ours.
-        if len(data) < 24 or b"IEND" not in data[-4096:]:
-            raise InputError("the image is cut off")
-        width, height = struct.unpack_from(">II", data, 16)
-        check_point_count(width * height)
-    image = cv2.imdecode(np.frombuffer(data, np.uint8), mode) if data else None
-    if image is None:
-        raise InputError("it is damaged, or is no image")
-    return image
+            colours = decoded(Path(color).read_bytes(), cv2.IMREAD_COLOR)[..., ::-1]
+    return read_intrinsics(Path(camera), path.name).cloud(depth, colours)

@@ -12,6 +12,9 @@ from typing import Any, BinaryIO
 
 from ros_blocks.world.errors import InputError
 
+LONGEST_JSON = 16 * 2**20
+"""In bytes. A Scene of a thousand blocks has a hundredth of that."""
+
 
 @contextmanager
 def naming(source: object) -> Iterator[None]:
@@ -33,7 +36,20 @@ def decode_text(data: bytes) -> str:
         return data.decode("cp1252", errors="replace")
 
 
+def read_text(path: Path, longest: int = LONGEST_JSON) -> str:
+    with path.open("rb") as file:
+        data = file.read(longest + 1)
+    check_length(len(data), longest)
+    return decode_text(data)
+
+
+def check_length(length: int, longest: int = LONGEST_JSON) -> None:
+    if length > longest:
+        raise InputError(f"it is longer than the limit of {longest >> 20} MB")
+
+
 def parse_json(text: str) -> Any:
+    check_length(len(text))
     if not text.strip():
         raise InputError("it is empty")
     try:
@@ -46,7 +62,7 @@ def parse_json(text: str) -> Any:
 
 
 def read_json(path: Path) -> Any:
-    return parse_json(decode_text(path.read_bytes()))
+    return parse_json(read_text(path))
 
 
 def check_writable(path: Path) -> None:

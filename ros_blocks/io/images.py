@@ -1,152 +1,90 @@
-"""Depth and colour images with their camera's intrinsics, from files or from messages."""
+"""A cloud from a depth Image, a colour Image and their CameraInfos."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import cv2
 import numpy as np
 
-from ros_blocks.io.config import parse_yaml
-from ros_blocks.io.files import decode_text, naming, read_json
+from ros_blocks.io.intrinsics import Intrinsics
+from ros_blocks.io.pixels import colours_in, depths_in
 from ros_blocks.io.point_fields import seconds_of
-from ros_blocks.world import values
-from ros_blocks.world.cloud import Cloud, check_point_count
+from ros_blocks.world.cloud import Cloud
 from ros_blocks.world.errors import InputError
+from ros_blocks.world.transforms import MissingTransform, TransformBuffer
 
-CAMERA_FORMAT = 1
-_DEPTH_ENCODINGS = {"16uc1": "u2", "mono16": "u2", "32fc1": "f4"}
-# Bytes in a pixel, and where red, green and blue are among them.
-_COLOUR_ENCODINGS = {
-    "rgb8": (3, slice(0, 3)),
-    "bgr8": (3, slice(2, None, -1)),
-    "rgba8": (4, slice(0, 3)),
-    "bgra8": (4, slice(2, None, -1)),
-}
+_REGISTERED = "aligned", "registered", "to_color", "to_rgb"
 
 
-@dataclass(frozen=True)
-class Intrinsics:
-    """A pinhole camera, in pixels."""
+@dataclass
+class ImageSource:
+    """What is known of a camera beside its depth image's own CameraInfo."""
 
-    fx: float
-    fy: float
-    cx: float
-    cy: float
-    size: tuple[int, int] | None = None
-    """The width and height that these figures are for."""
-    depth_scale: float = 0.001
-    """Metres for each step of a whole-number depth image."""
-    invalid_depth: tuple[float, ...] = (65535,)
-
-    def __post_init__(self) -> None:
-        if not (
-            self.fx > 1 and self.fy > 1 and np.isfinite([self.fx, self.fy, self.cx, self.cy]).all()
-        ):
-            raise InputError("the camera is not calibrated: fx and fy must be given, in pixels")
-
-    def cloud(
-        self,
-        depth: np.ndarray,
-        colours: np.ndarray | None,
-        frame_id: str = "camera",
-        stamp: float = 0,
-    ) -> Cloud:
-        """The points of a depth image, in the optical frame. Float depth is in metres."""
-        height, width = depth.shape
-        for what, size in (
-            ("intrinsics are for", self.size),
-            ("colour image is", _size_of(colours)),
-        ):
-            if size not in (None, (width, height)):
-                assert size is not None
-                raise InputError(
-                    f"the depth image is {width}×{height}, but the {what} {size[0]}×{size[1]}; "
-                    "use depth that is registered to the colour image"
-                )
-        x, y, z = planes = np.empty((3, height, width), np.float32)
-        whole = depth.dtype.kind != "f"
-        with np.errstate(invalid="ignore", over="ignore"):
-            np.multiply(
-                depth, np.float32(self.depth_scale if whole else 1), out=z, casting="unsafe"
-            )
-            for hole in self.invalid_depth:
-                if hole:
-                    z[depth == hole] = 0
-            if not whole:
-                z[z < 0] = 0
-            np.multiply(z, ((np.arange(width) - self.cx) / self.fx).astype(np.float32), out=x)
-            np.multiply(
-                z, ((np.arange(height)[:, None] - self.cy) / self.fy).astype(np.float32), out=y
-            )
-        return Cloud(planes.transpose(1, 2, 0), colours, frame_id, stamp)
+    depth_topic: str = ""
+    colour_topic: str = ""
+    depth_scale: float = Intrinsics.depth_scale
+    colour_info: Any = None
+    fixed: TransformBuffer = field(default_factory=TransformBuffer)
+    """The static transforms, which may join the two cameras."""
 
 
-def _size_of(image: np.ndarray | None) -> tuple[int, int] | None:
-    return None if image is None else (image.shape[1], image.shape[0])
+def cloud_of_image_messages(
+    depth: Any, colour: Any, info: Any, source: ImageSource | None = None
+) -> Cloud:
+    """Reads sensor_msgs Images or CompressedImages, and a CameraInfo. `colour` may be None."""
+    source, depths = source or ImageSource(), depths_in(depth)
+    camera = replace(_camera_of(info, depths, source.depth_topic), depth_scale=source.depth_scale)
+    frame, stamp = depth.header.frame_id, seconds_of(depth.header.stamp)
+    if colour is None:
+        return camera.cloud(depths, None, frame, stamp)
+    colours, other_frame = colours_in(colour), colour.header.frame_id
+    other = _colour_camera(source, colours)
+    is_said = any(word in f"{source.depth_topic} {frame}" for word in _REGISTERED)
+    is_one_frame = frame.lstrip("/") == other_frame.lstrip("/") or not (frame and other_frame)
+    if camera.is_like(other) if other else is_said or is_one_frame:
+        if other and colours.shape[:2] != depths.shape:
+            colours = cv2.resize(colours, depths.shape[::-1], interpolation=cv2.INTER_AREA)
+        return camera.cloud(depths, colours, frame, stamp)
+    why = f'the depth image ("{frame}") is not registered to the colour image ("{other_frame}")'
+    advice = "turn on the driver's alignment, and use that depth topic"
+    if other is None:
+        raise InputError(f"{why}, which has no CameraInfo beside it; {advice}")
+    try:
+        pose = source.fixed.lookup(other_frame, frame, 0)
+    except MissingTransform as error:
+        raise InputError(f"{why}, and /tf_static does not join them; {advice}") from error
+    return other.painted(camera.cloud(depths, None, frame, stamp), pose, colours)
 
 
-def read_intrinsics(path: Path) -> Intrinsics:
-    """JSON or YAML with fx, fy, cx and cy, or with a CameraInfo's or calibration's matrix."""
-    with naming(path):
-        is_json = path.suffix.lower() == ".json"
-        data = read_json(path) if is_json else parse_yaml(decode_text(path.read_bytes()))
-        fields = values.record(data, "the camera file")
-        values.check_format(fields, CAMERA_FORMAT, "the camera file")
-        matrix = fields.get("k", fields.get("camera_matrix"))
-        if matrix is not None:
-            matrix = matrix.get("data") if isinstance(matrix, dict) else matrix
-            fx, _, cx, _, fy, cy, *_ = values.numbers(matrix, 9, "the camera matrix")
-        else:
-            fields = values.record(data, "the camera file", ("fx", "fy", "cx", "cy"))
-            fx, fy, cx, cy = (values.number(fields[key], key) for key in ("fx", "fy", "cx", "cy"))
-        width, height = (
-            values.whole_number(fields.get(key, fields.get(f"image_{key}", 0)), key)
-            for key in ("width", "height")
-        )
-        holes = values.listed(fields.get("invalid_depth", Intrinsics.invalid_depth))
-        return Intrinsics(
-            fx,
-            fy,
-            cx,
-            cy,
-            (width, height) if width and height else None,
-            values.within(
-                fields.get("depth_scale", 0.001), "depth_scale", 1e-6, 0.1, "metres a step"
-            ),
-            tuple(values.number(hole, "invalid_depth") for hole in holes),
-        )
+def info_topic_of(image_topic: str) -> str:
+    """Where image_transport has an image's CameraInfo."""
+    return "/".join([*plain_topic(image_topic).split("/")[:-1], "camera_info"])
 
 
-def cloud_of_image_messages(depth: Any, colour: Any, info: Any) -> Cloud:
-    """Reads sensor_msgs Images and a CameraInfo. `colour` may be None."""
-    if depth.encoding.lower() not in _DEPTH_ENCODINGS:
-        raise InputError(f"the depth image is {depth.encoding!r}, and must be 16UC1 or 32FC1")
-    dtype = np.dtype("<>"[bool(depth.is_bigendian)] + _DEPTH_ENCODINGS[depth.encoding.lower()])
-    colours = None
-    if colour is not None:
-        if colour.encoding.lower() not in _COLOUR_ENCODINGS:
-            raise InputError(
-                f"the colour image is {colour.encoding!r}, and must be one of "
-                f"{', '.join(_COLOUR_ENCODINGS)}"
-            )
-        channels, order = _COLOUR_ENCODINGS[colour.encoding.lower()]
-        colours = _pixels(colour, np.dtype("u1"), channels, "colour")[..., order]
-    # ROS 1 spells the matrix with a capital.
-    fx, _, cx, _, fy, cy, *_ = map(float, info.k if hasattr(info, "k") else info.K)
-    intrinsics = Intrinsics(fx, fy, cx, cy, (info.width, info.height) if info.width else None)
-    depths = _pixels(depth, dtype, 1, "depth")[..., 0]
-    return intrinsics.cloud(depths, colours, depth.header.frame_id, seconds_of(depth.header.stamp))
+def plain_topic(image_topic: str) -> str:
+    """Without the name of a transport."""
+    return image_topic.removesuffix("/compressed").removesuffix("/compressedDepth")
 
 
-def _pixels(image: Any, dtype: np.dtype, channels: int, what: str) -> np.ndarray:
-    check_point_count(image.height * image.width)
-    if image.height * image.width == 0:
-        raise InputError(f"the {what} image is empty")
-    row = image.width * channels * dtype.itemsize
-    step = max(image.step, row)
-    if len(image.data) < (image.height - 1) * step + row:
-        raise InputError(f"the {what} image is malformed: its data is too short for its size")
-    strides = (step, channels * dtype.itemsize, dtype.itemsize)
-    return np.ndarray((image.height, image.width, channels), dtype, image.data, 0, strides)
+def _colour_camera(source: ImageSource, colours: np.ndarray) -> Intrinsics | None:
+    """None where it is not calibrated, as many are not."""
+    try:
+        camera = source.colour_info and _camera_of(source.colour_info, colours, source.colour_topic)
+    except InputError:
+        return None
+    return camera if camera and camera.size == colours.shape[1::-1] else None
+
+
+def _camera_of(info: Any, image: np.ndarray, topic: str) -> Intrinsics:
+    # ROS 1 spells these with capitals.
+    k, p, d = (getattr(info, name, getattr(info, name.upper(), ())) for name in "kpd")
+    camera = Intrinsics.of(k, p, d, getattr(info, "distortion_model", ""), plain_topic(topic))
+    size, roi = image.shape[1::-1], getattr(info, "roi", None)
+    # Some drivers give binning and a region, and yet have allowed for them already.
+    if not info.width or (info.width, info.height) == size or roi is None:
+        return replace(camera, size=(info.width, info.height) if info.width else size)
+    across, down = binning = max(info.binning_x, 1), max(info.binning_y, 1)
+    size = (roi.width or info.width) // across, (roi.height or info.height) // down
+    return replace(camera.cropped(roi.x_offset, roi.y_offset, binning), size=size)

@@ -52,6 +52,10 @@ def cloud_of_message(message: Any) -> Cloud:
         fields[field.name] = np.ndarray(
             (rows, columns), dtype, data, field.offset, (row_step, step)
         )
+    # Some publishers set the flag wrongly. Read backwards, a float is of any size at all.
+    swapped = {name: one.view(one.dtype.newbyteorder()) for name, one in fields.items()}
+    if (share := _share_of_lengths(fields)) < 0.5 and _share_of_lengths(swapped) > share + 0.4:
+        fields = swapped
     return cloud_of_fields(fields, message.header.frame_id, seconds_of(message.header.stamp))
 
 
@@ -80,6 +84,15 @@ def colour_bytes(levels: np.ndarray) -> np.ndarray:
     brightest = levels.max(initial=0)
     scale = 255 if brightest <= 1 else 1 if brightest <= 255 else 1 / 257
     return (levels * scale).clip(0, 255).round().astype(np.uint8)
+
+
+def _share_of_lengths(fields: Mapping[str, np.ndarray]) -> float:
+    """Of some coordinates that are no holes, the share that a camera could have measured."""
+    x = fields.get("x", np.zeros((1, 1)))
+    with np.errstate(invalid="ignore"):
+        some = np.abs(x[:: len(x) // 16 + 1, :: x.shape[1] // 128 + 1])
+        some = some[some > 0]
+    return float(((some > 1e-6) & (some < 1e5)).mean()) if len(some) else 1.0
 
 
 def _colours(fields: Mapping[str, np.ndarray]) -> np.ndarray | None:

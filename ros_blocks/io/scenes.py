@@ -6,10 +6,19 @@ import codecs
 import json
 import os
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ros_blocks.io.files import decode_text, naming, parse_json, read_json
+from ros_blocks.io.files import (
+    LONGEST_JSON,
+    check_length,
+    decode_text,
+    naming,
+    parse_json,
+    read_json,
+    read_text,
+)
 from ros_blocks.io.requests import GoalText
 from ros_blocks.world import values
 from ros_blocks.world.errors import InputError
@@ -25,11 +34,15 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, one at a time, so that a long file takes little memory."""
     with naming(path), path.open("rb") as file:
         if file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-            file_lines = iter([decode_text(file.read()).encode()])
+            file_lines = iter([read_text(path, 16 * LONGEST_JSON).encode()])
         else:
-            file_lines = iter(file)
-        lines = (decode_text(line) for chunk in file_lines for line in chunk.splitlines())
-        yield from ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+            file_lines = iter(partial(file.readline, LONGEST_JSON + 1), b"")
+        lines = (line for chunk in file_lines for line in chunk.splitlines())
+        for number, line in enumerate(lines, 1):
+            with naming(f"line {number}"):
+                check_length(len(line))
+            if (text := decode_text(line)).strip():
+                yield number, text
 
 
 def parse_request(line: str) -> tuple[Scene, str, dict[str, Any]]:

@@ -21,6 +21,7 @@ from ros_blocks.world.shapes import Shape, ways_to_rest
 from ros_blocks.world.zone import Zone
 
 NAMESPACE = "/ros_blocks"
+CAMERA_SETTINGS = "points", "depth_image", "color_image", "camera_info"
 
 
 def _boxes(numbers: tuple[float, ...]) -> tuple[float, ...]:
@@ -65,9 +66,9 @@ class Settings:
 
     points: str = declared("points", "The camera's PointCloud2 topic.")
     depth_image: str = declared(
-        "", "A depth Image topic, to use in place of points. Needs camera_info."
+        "", "A depth Image topic, raw or compressed, in place of points. Needs camera_info."
     )
-    color_image: str = declared("", "The colour Image that depth_image is registered to.")
+    color_image: str = declared("", "The colour Image topic that goes with depth_image.")
     camera_info: str = declared("", "The CameraInfo topic of depth_image.")
     qos: Literal["auto", "reliable", "best_effort"] = declared(
         "auto", "Reliability towards the camera. auto is reliable wherever the camera offers it."
@@ -298,6 +299,9 @@ class Settings:
         "(diameter, then length). Any other shape is an obstacle.",
         live=True,
         then=_shapes,
+    )
+    depth_scale: float = declared(
+        0.001, "For each step of a 16-bit depth_image, live or in a bag.", (1e-6, 0.1, "m")
     )
 
     def __post_init__(self) -> None:

@@ -65,8 +65,9 @@ class ArmNode(ManagedNode):
             return
         # A move from before a restart may have been half made, and one from a bag wholly.
         sent = seconds_of(move.header.stamp)
-        if sent < self._started_at or abs(self.now() - sent) > self.settings.stale_after:
-            self._report(move.id, ABORTED, "the move is old, or the clocks disagree")
+        if (apart := abs(self.now() - sent)) > self.settings.stale_after or sent < self._started_at:
+            why = f"the move is old, or the planner's clock and the arm's are {apart:.1f} s apart"
+            self._report(move.id, ABORTED, why)
             return
         self._look()
         self._driver.take(messages.command_of(move))

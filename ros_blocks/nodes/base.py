@@ -28,6 +28,7 @@ from std_msgs.msg import String
 from ros_blocks.io import declaration
 from ros_blocks.io.config import load_settings
 from ros_blocks.io.settings import NAMESPACE, PARAMETERS, Settings
+from ros_blocks.nodes.environment import PARENT
 from ros_blocks.world.errors import BAD_INPUT, InputError
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -188,6 +189,11 @@ def _making_what_lasts() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
+def _is_orphaned() -> bool:
+    """A node that outlived a killed `up` would go on taking orders, with nobody to end it."""
+    return os.environ.get(PARENT, str(os.getppid())) != str(os.getppid())
+
+
 def run(make_node: Callable[[], BlocksNode]) -> None:
     """Spins a node until Ctrl-C or SIGTERM."""
     stopping = threading.Event()
@@ -200,7 +206,7 @@ def run(make_node: Callable[[], BlocksNode]) -> None:
             executor = SingleThreadedExecutor()
             executor.add_node(node)
             try:
-                while not stopping.is_set() and not node.finished:
+                while not (stopping.is_set() or node.finished or _is_orphaned()):
                     executor.spin_once(0.1)
             finally:
                 node.stop()

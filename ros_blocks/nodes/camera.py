@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
+from tf2_msgs.msg import TFMessage
 
-from ros_blocks.io.shots import ImageJoiner, Shot
+from ros_blocks.io.images import ImageSource, info_topic_of, plain_topic
+from ros_blocks.io.settings import CAMERA_SETTINGS
+from ros_blocks.io.shots import ImageJoiner, Shot, StampWatch
 from ros_blocks.nodes import transforms
 from ros_blocks.nodes.base import ERROR, OK, WARN, BlocksNode
+from ros_blocks.nodes.environment import is_fast_dds
 from ros_blocks.nodes.reception import Reception
 from ros_blocks.world.cloud import Cloud
 from ros_blocks.world.errors import InputError
@@ -29,6 +35,8 @@ except ImportError:  # Humble
 _MEND = (
     'Default DDS drops large messages: run `eval "$(ros-blocks env)"` in the shell that starts the '
     "camera driver, or use depth_image."
+    if is_fast_dds(os.environ)
+    else "Default middleware drops large messages: raise its buffers, or use depth_image."
 )
 _TOO_MANY_LOST = 0.1
 
@@ -49,6 +57,7 @@ class MatchedSubscription:
         self._subscription = self._subscribe(self._profile())
         self.topic: str = self._subscription.topic_name
         self.offered: list[Any] = []
+        self.senders: set[str] = set()
         node.every(0.2, self._match)
 
     @property
@@ -59,9 +68,9 @@ class MatchedSubscription:
         )
 
     def _match(self) -> None:
-        self.offered = [
-            info.qos_profile for info in self._node.get_publishers_info_by_topic(self.topic)
-        ]
+        publishers = self._node.get_publishers_info_by_topic(self.topic)
+        self.offered = [one.qos_profile for one in publishers]
+        self.senders = {one.node_name for one in publishers}
         reliable = self._policies[0]
         if self._node.settings.qos == "auto":
             reliable = all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in self.offered)
@@ -91,7 +100,9 @@ class CameraInput:
         self._reception = Reception()
         self._node = node
         self._arrived = time.monotonic()
-        self._joiner = ImageJoiner(bool(settings.color_image))
+        self._stamps, self._stuck = StampWatch(), ""
+        source = ImageSource(settings.depth_image, settings.color_image, settings.depth_scale)
+        self._joiner = ImageJoiner(bool(settings.color_image), source)
         if not settings.depth_image:
             self._main = MatchedSubscription(
                 node, PointCloud2, settings.points, lambda points: self._take(Shot.of(points))
@@ -99,14 +110,17 @@ class CameraInput:
             return
         if not settings.camera_info:
             raise InputError("depth_image needs camera_info, the topic of its intrinsics")
+        topics = {role: getattr(settings, role) for role in CAMERA_SETTINGS[1:]}
+        if settings.color_image:
+            # One CameraInfo for both images would show nothing of whether they are registered.
+            if (beside := info_topic_of(settings.color_image)) != settings.camera_info:
+                topics["color_info"] = beside
+            on_fixed = partial(self._join, "tf_static")
+            node.create_subscription(TFMessage, "/tf_static", on_fixed, transforms.KEPT)
         self._main, *_ = [
-            MatchedSubscription(node, kind, getattr(settings, role), partial(self._join, role))
-            for role, kind in (
-                ("depth_image", Image),
-                ("color_image", Image),
-                ("camera_info", CameraInfo),
-            )
-            if getattr(settings, role)
+            MatchedSubscription(node, kind_of(role, topic), topic, partial(self._join, role))
+            for role, topic in topics.items()
+            if topic
         ]
 
     @property
@@ -122,6 +136,8 @@ class CameraInput:
         topic, lost = self._main.topic, self._reception.share_lost
         if self.silent:
             return ERROR, self._why_silent(), {"topic": topic}
+        if self._stuck:
+            return ERROR, self._stuck, {"topic": topic}
         figures = {
             "topic": topic,
             "clouds a second": f"{self._reception.rate:.1f}",
@@ -143,11 +159,8 @@ class CameraInput:
             )
         if self._main.mismatched:
             return f"{topic} is best effort, and qos is reliable. Set qos to auto."
-        if lacking := self._joiner.lacking():
-            return (
-                f"depth images arrive, but no {lacking} goes with them. Check that topic and its "
-                "stamps."
-            )
+        if trouble := self._joiner.trouble():
+            return f"{trouble}."
         return (
             f"no cloud arrives on {topic}: the camera has stopped, or its clouds are being lost. "
             f"{_MEND}"
@@ -160,7 +173,22 @@ class CameraInput:
     def _take(self, shot: Shot) -> None:
         self._arrived = time.monotonic()
         self._reception.note(shot.stamp, self._arrived)
-        self._on_shot(shot)
+        patience = self._node.settings.stale_after
+        self._stuck = self._stamps.trouble(shot.stamp, self._node.now(), patience)
+        # Our own player repeats a bag on purpose.
+        self._stuck *= self._main.senders != {"player"}
+        self._on_shot(replace(shot, decode=partial(_refuse, self._stuck)) if self._stuck else shot)
+
+
+def kind_of(role: str, topic: str) -> Any:
+    """The type of a camera's topic. image_transport's names tell which are compressed."""
+    if role.endswith("image"):
+        return Image if topic == plain_topic(topic) else CompressedImage
+    return PointCloud2 if role == "points" else CameraInfo
+
+
+def _refuse(why: str) -> Cloud:
+    raise InputError(why)
 
 
 class NewestCloud:

@@ -14,6 +14,9 @@ _ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": "33554432", "MALLOC_TRIM_THRESHOLD_": "2
 # Fast DDS 3 renamed the variable, and warns if it finds the old one.
 _OLD_VARIABLE, _VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
 _BEFORE_FAST_DDS_3 = ("humble", "iron", "jazzy")
+_PEERS = "ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"
+PARENT = "ROS_BLOCKS_PARENT"
+"""The id of the process that has started a node. The node ends when that does."""
 
 
 def tuning(environment: Mapping[str, str]) -> dict[str, str]:
@@ -24,17 +27,21 @@ def tuning(environment: Mapping[str, str]) -> dict[str, str]:
     has_own = any(
         environment.get(name) for name in (_OLD_VARIABLE, _VARIABLE, "FASTDDS_BUILTIN_TRANSPORTS")
     )
-    if not has_own and not any(
-        Path(f"DEFAULT_FAST{name}_PROFILES.xml").exists() for name in ("RTPS", "DDS")
-    ):
+    has_own |= any(Path(f"DEFAULT_FAST{name}_PROFILES.xml").exists() for name in ("RTPS", "DDS"))
+    if is_fast_dds(environment) and not has_own:
         old = environment.get("ROS_DISTRO") in _BEFORE_FAST_DDS_3
         added[_OLD_VARIABLE if old else _VARIABLE] = str(profile_for(environment))
     return added
 
 
+def is_fast_dds(environment: Mapping[str, str]) -> bool:
+    """Cyclone DDS and Zenoh read no profile of ours."""
+    return "fastrtps" in (environment.get("RMW_IMPLEMENTATION") or "rmw_fastrtps_cpp")
+
+
 def local_only(environment: Mapping[str, str]) -> dict[str, str]:
     """What to set in `environment` so that DDS stays on this machine."""
-    emptied = [name for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER") if name in environment]
+    emptied = [name for name in _PEERS if name in environment]
     changes = dict.fromkeys(emptied, "") | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
     # `ros-blocks env` may have exported the profile that reaches the network.
     ours = [n for n in (_OLD_VARIABLE, _VARIABLE) if environment.get(n) == str(profile_for({}))]
@@ -49,10 +56,15 @@ def keep_to_this_machine() -> None:
     domains = (str(1 + (os.getpid() + step) % 100) for step in range(2))
     domain = next(one for one in domains if one != os.environ.get("ROS_DOMAIN_ID"))
     os.environ.update(local_only(os.environ), ROS_DOMAIN_ID=domain)
+    # Zenoh heeds none of that, and needs a router. Every release also has Fast DDS.
+    if not is_fast_dds(os.environ):
+        os.environ["RMW_IMPLEMENTATION"] = "rmw_fastrtps_cpp"
 
 
 def profile_for(environment: Mapping[str, str]) -> Path:
     """A profile's own UDP transport would reach past a user's choice of this host only."""
     local = environment.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "").upper() in ("LOCALHOST", "OFF")
-    local = local or environment.get("ROS_LOCALHOST_ONLY") == "1"
+    # Peers on other hosts are reached whatever the range is, unless it is Humble's older switch.
+    has_peers = any(map(environment.get, _PEERS))
+    local = (local and not has_peers) or environment.get("ROS_LOCALHOST_ONLY") == "1"
     return Path(__file__).with_name("fastdds_localhost.xml" if local else "fastdds.xml")

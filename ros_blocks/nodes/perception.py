@@ -61,8 +61,8 @@ _OF_PERCEPTION = (
 )
 # Seconds. Markers cost more to build than a Scene does, and nobody watches them faster.
 _MARKER_PERIOD, _TF_POLL = 0.2, 0.01
-# What a viewer gets of the cloud: so many points, every so many seconds.
-_SAMPLE_POINTS, _SAMPLE_PERIOD = 12_000, 0.5
+# What a viewer gets of the cloud: so many points, every so many seconds, while things move or not.
+_SAMPLE_POINTS, _SAMPLE_PERIODS = 12_000, (0.5, 2.0)
 
 
 class PerceptionNode(ManagedNode):
@@ -214,7 +214,8 @@ class PerceptionNode(ManagedNode):
             if self._images.get_subscription_count():
                 picture = overlay(cloud, pose or Pose(), scene)
                 self._images.publish(messages.image_message(picture, shot.header))
-        if started - self._sampled_at > _SAMPLE_PERIOD and self._samples.get_subscription_count():
+        is_due = started - self._sampled_at > _SAMPLE_PERIODS[scene.still]
+        if is_due and self._samples.get_subscription_count():
             self._sampled_at = started
             # A viewer draws a described arm itself, and more often than this.
             few = cloud.thinned(_SAMPLE_POINTS, pose or Pose(), body if self._joints else ())

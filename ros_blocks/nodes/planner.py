@@ -22,7 +22,7 @@ from ros_blocks.action import FollowInstruction
 from ros_blocks.execution.commands import REPORTS, MoveCommand
 from ros_blocks.execution.executor import Sequencer
 from ros_blocks.execution.follower import Follower
-from ros_blocks.execution.inbox import Inbox
+from ros_blocks.execution.inbox import MOST_WAITING, Inbox
 from ros_blocks.io.point_fields import seconds_of
 from ros_blocks.io.requests import GoalText, Previewed, as_request
 from ros_blocks.io.settings import Settings
@@ -43,6 +43,7 @@ from ros_blocks.world.scene import Block, Scene
 # Seconds after the start for which instructions wait for the first Scene.
 _DISCOVERY = 4.0
 _NO_ARM = "The arm node is down. Check the arm, and say it again when the node is back."
+_FLOODED = f"{MOST_WAITING:,} instructions are waiting already. Send them more slowly, or say stop."
 
 
 @dataclass(frozen=True)
@@ -148,6 +149,9 @@ class PlannerNode(ManagedNode):
         super().stop()
 
     def _receive(self, kind: type[str], text: String) -> None:
+        if self._inbox.is_full and not is_a_bare_stop(text.data):
+            self._publish(Plan(Status.BUSY, _FLOODED, text.data), plan_only=False)
+            return
         self._inbox.add(request := kind(text.data))
         if is_a_bare_stop(request):
             self._stop_for(self._inbox.take_all())

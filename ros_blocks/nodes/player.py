@@ -11,28 +11,22 @@ from pathlib import Path
 from typing import Any
 
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
 from ros_blocks.io.bags.bag import Bag
-from ros_blocks.io.bags.recording import find_roles
+from ros_blocks.io.bags.roles import find_roles
 from ros_blocks.io.bags.storage import Record
 from ros_blocks.io.files import parse_json
-from ros_blocks.nodes.base import EVERY_ONE, BlocksNode, run
+from ros_blocks.io.images import info_topic_of
+from ros_blocks.io.settings import CAMERA_SETTINGS
+from ros_blocks.nodes.base import EVERY_ONE, LATCHED, BlocksNode, run
+from ros_blocks.nodes.camera import kind_of
 from ros_blocks.nodes.messages import header_of
 from ros_blocks.nodes.transforms import KEPT
 from ros_blocks.world import values
 from ros_blocks.world.errors import InputError
 
-_KINDS = {
-    "points": PointCloud2,
-    "depth_image": Image,
-    "color_image": Image,
-    "camera_info": CameraInfo,
-    "instruction": String,
-    "tf": TFMessage,
-}
 # Seconds. The first cloud costs a search for the table, and a camera would have been on already.
 _FIRST_CLOUD, _BETWEEN_LOOPS, _TICK = 3.0, 0.1, 0.02
 
@@ -52,12 +46,12 @@ class PlayerNode(BlocksNode):
         added = self._declare("added", "[]", "JSON: seconds and text for further instructions.")
         self._added = sorted(parse_json(str(added)))
         roles = find_roles(self._bag, self.settings)
-        if ("depth_image" in roles.values()) != bool(self.settings.depth_image):
-            topics = " ".join(
-                f"{role}:={topic}"
-                for topic, role in roles.items()
-                if role not in ("tf", "instruction")
-            )
+        camera = {role: topic for topic, role in roles.items() if role in CAMERA_SETTINGS}
+        if ("depth_image" in camera) != bool(self.settings.depth_image) or not all(
+            self._bag.topics[topic].type.endswith(f"/{self._outlet(topic, role)[0].__name__}")
+            for role, topic in camera.items()
+        ):
+            topics = " ".join(f"{role}:={topic}" for role, topic in camera.items())
             raise InputError(f"to play {self._bag.path}, give {topics}, and no other camera topic")
         self._roles = roles
         self._outlets = {topic: self._publisher(topic, role) for topic, role in roles.items()}
@@ -77,8 +71,21 @@ class PlayerNode(BlocksNode):
         if role == "tf" and recorded.endswith("static"):
             return self.create_publisher(TFMessage, "/tf_static", KEPT)
         if role in ("tf", "instruction"):
-            return self.create_publisher(_KINDS[role], "/tf" if role == "tf" else role, EVERY_ONE)
-        return self.create_publisher(_KINDS[role], getattr(self.settings, role) or recorded, 2)
+            kind, topic = (TFMessage, "/tf") if role == "tf" else (String, role)
+            return self.create_publisher(kind, topic, EVERY_ONE)
+        # A CameraInfo may have been recorded just once.
+        return self.create_publisher(
+            *self._outlet(recorded, role), LATCHED if "info" in role else 2
+        )
+
+    def _outlet(self, recorded: str, role: str) -> tuple[Any, str]:
+        colour = self.settings.color_image
+        given = (
+            colour and info_topic_of(colour)
+            if role == "color_info"
+            else getattr(self.settings, role)
+        )
+        return kind_of(role, given or recorded), given or recorded
 
     def _play(self) -> None:
         needed = [

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ros_blocks.io.settings import Settings
-from ros_blocks.nodes.environment import tuning
+from ros_blocks.nodes.environment import PARENT, tuning
 from ros_blocks.world import values
 from ros_blocks.world.errors import BAD_INPUT, InputError
 
@@ -49,7 +49,7 @@ class Stack:
     def start(self, name: str) -> None:
         self.children[name] = subprocess.Popen(
             [sys.executable, "-m", "ros_blocks.nodes", name, *self._arguments],
-            env=os.environ | tuning(os.environ),
+            env=os.environ | tuning(os.environ) | {PARENT: str(os.getpid())},
             stdout=self._output,
             stderr=self._output,
             # So that Ctrl-C reaches only us, and no node that it ends is started again.

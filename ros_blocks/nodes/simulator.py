@@ -39,12 +39,12 @@ class SimulatorNode(BlocksNode):
 
         count = self._number("cubes", 16, "Put so many cubes at random. 0: the demo's table.")
         seed, settings = self._number("seed", 10**6, "Of the random cubes."), self.settings
-        self._robot, camera = robot_for(settings, cubes_for(settings, count, seed))
+        self.robot, camera = robot_for(settings, cubes_for(settings, count, seed))
         kind = TrajectoryController if settings.arm_action else CartesianController
-        self._controller = kind(self, self._robot)
+        self._controller = kind(self, self.robot)
         self._base = settings.target_frame if settings.arm_action else tables.BASE_FRAME
         gripper = self._declare("gripper_type", "GripperCommand", "The type of gripper_action.")
-        serve_gripper(self, self._robot, str(gripper))
+        serve_gripper(self, self.robot, str(gripper))
         self._film_path = str(self._declare("film", "", "A file to keep the motion in."))
         self._film = Film()
         self._clock_publisher = self.create_publisher(Clock, "/clock", 1)
@@ -52,7 +52,9 @@ class SimulatorNode(BlocksNode):
         if self._switch("camera_tf", True, "Publish the camera's true pose."):
             transforms.publish_static(self, self._base, tables.CAMERA_FRAME, camera)
         self._window = self._open_window() if self._switch("window", False, "Show it.") else None
-        self._state = self._robot.data.qpos.copy(), _START
+        self.epoch, self.is_blind = _START, False
+        """For trials: the clock's time at the start, and whether the camera has dropped out."""
+        self._state = self.robot.data.qpos.copy(), self.epoch
         self._stopping = threading.Event()
         self._fault: InputError | None = None
         self._camera = threading.Thread(target=self._watch, daemon=True)
@@ -85,19 +87,19 @@ class SimulatorNode(BlocksNode):
         if not glfw.init():
             print("ros_blocks: no window can open here, so none is shown", file=sys.stderr)
             return None
-        model, data = self._robot.model, self._robot.data
+        model, data = self.robot.model, self.robot.data
         return mujoco.viewer.launch_passive(model, data, show_left_ui=False, show_right_ui=False)
 
     def _step(self) -> None:
         if self._fault:
             raise self._fault
-        self._robot.run(_PERIOD)
-        self._state = joints, now = self._robot.data.qpos.copy(), _START + self._robot.time
+        self.robot.run(_PERIOD)
+        self._state = joints, now = self.robot.data.qpos.copy(), self.epoch + self.robot.time
         header = messages.header_of(self._base, now)
         self._controller.publish(header)
         self._clock_publisher.publish(Clock(clock=header.stamp))
         if self._film_path:
-            self._film.add(time.time(), self._robot.time, joints)
+            self._film.add(time.time(), self.robot.time, joints)
         if self._window and self._window.is_running():
             self._window.sync()
 
@@ -107,10 +109,10 @@ class SimulatorNode(BlocksNode):
         # A real camera would take no processor time from the arm.
         give_way(5)
         try:
-            with closing(Renderer(self._robot)) as renderer:
+            with closing(Renderer(self.robot)) as renderer:
                 taken = 0.0
                 while not self._stopping.wait(_PERIOD / 2):
-                    if self._state[1] - taken > _CAMERA_PERIOD - 1e-6:
+                    if abs(self._state[1] - taken) > _CAMERA_PERIOD - 1e-6 and not self.is_blind:
                         joints, taken = self._state
                         self._clouds.publish(
                             serialised(points_message(renderer.capture(joints, taken)))

@@ -1,27 +1,23 @@
-"""TF for a node: tf2_ros where it is installed, and otherwise our own buffer."""
+"""TF for a node."""
 
 from __future__ import annotations
 
-import importlib.util
 import threading
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
-from rclpy.time import Time
 from tf2_msgs.msg import TFMessage
 
-from ros_blocks.io.shots import Lookup, add_transforms, pose_of_transform
+from ros_blocks.io.shots import Lookup, add_transforms
 from ros_blocks.nodes.messages import header_of, tf_message
 from ros_blocks.world.pose import Pose
-from ros_blocks.world.transforms import MissingTransform, TransformBuffer
+from ros_blocks.world.transforms import TransformBuffer
 
 KEPT = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 def listen(node: Node) -> Lookup:
     """The lookup never waits, and any thread may call it."""
-    if importlib.util.find_spec("tf2_ros"):
-        return _tf2_lookup(node)
     return listen_into(TransformBuffer(), node)
 
 
@@ -29,22 +25,6 @@ def publish_static(node: Node, parent: str, child: str, pose: Pose) -> None:
     """For as long as the node lives."""
     publisher = node.create_publisher(TFMessage, "/tf_static", KEPT)
     publisher.publish(tf_message(header_of(parent, 0), child, pose))
-
-
-def _tf2_lookup(node: Node) -> Lookup:
-    import tf2_ros
-
-    listener = tf2_ros.TransformListener(tf2_ros.Buffer(), node)
-
-    def lookup(target: str, source: str, stamp: float) -> Pose:
-        time = Time(nanoseconds=round(stamp * 1e6) * 1000)
-        try:
-            found = listener.buffer.lookup_transform(target.lstrip("/"), source.lstrip("/"), time)
-        except tf2_ros.TransformException as error:
-            raise MissingTransform(str(error)) from error
-        return pose_of_transform(found.transform)
-
-    return lookup
 
 
 def listen_into(buffer: TransformBuffer, node: Node) -> Lookup:

@@ -29,6 +29,8 @@ class PlannerWatchdog:
         self._node = node
         self._waiting: deque[tuple[float, str]] = deque(maxlen=EVERY_ONE.depth)
         self._answered_early: Counter[str] = Counter()
+        self._unfinished: Counter[str] = Counter()
+        """For each order's words, how many more of it have been accepted than have ended."""
         self._planner = Peer(node, "planner", self._on_lost)
         self._lost_at = -1.0
         self._plans = None
@@ -41,10 +43,14 @@ class PlannerWatchdog:
             self._plans = self._node.create_publisher(msg.Plan, "plan", EVERY_ONE)
             self._texts = self._node.create_publisher(String, "plan_json", EVERY_ONE)
             self._node.create_subscription(msg.Plan, "plan", self._on_plan, EVERY_ONE)
+            self._outcomes = self._node.create_publisher(msg.Plan, "outcome", EVERY_ONE)
+            self._node.create_subscription(msg.Plan, "outcome", self._on_outcome, EVERY_ONE)
             for topic in ("instruction", "goal", "preview"):
                 self._node.create_subscription(String, topic, self._on_instruction, EVERY_ONE)
             self._action = _ActionWatch(self._node)
         self._answered_early.clear()
+        # An outcome may be read before its Plan, or be of an order from before this node started.
+        self._unfinished = +self._unfinished
         if self._planner.has_lived and not self._planner.alive:
             self._on_lost()
         if self._action:
@@ -54,12 +60,21 @@ class PlannerWatchdog:
             if heard_at > min(self._lost_at, time.monotonic() - _GRACE):
                 break
             self._waiting.popleft()
-            plan, now = Plan(Status.FAILED, PLANNER_DOWN, text), self._node.get_clock().now()
-            self._plans.publish(messages.plan_message(plan, now.to_msg(), (0, 0, 0), False))
+            self._plans.publish(self._message_of(plan := Plan(Status.FAILED, PLANNER_DOWN, text)))
             self._texts.publish(messages.plan_json_message(plan, plan_only=False))
 
     def _on_lost(self) -> None:
         self._lost_at = time.monotonic()
+        for text in self._unfinished.elements():
+            self._outcomes.publish(self._message_of(Plan(Status.FAILED, PLANNER_DOWN, text)))
+        self._unfinished.clear()
+
+    def _message_of(self, plan: Plan) -> msg.Plan:
+        return messages.plan_message(plan, self._node.get_clock().now().to_msg(), (0, 0, 0), False)
+
+    def _on_outcome(self, outcome: msg.Plan) -> None:
+        if outcome.message != PLANNER_DOWN:
+            self._unfinished[outcome.instruction] -= 1
 
     def _on_instruction(self, text: String) -> None:
         # The two topics are read in no fixed order, so an answer may come before its instruction.
@@ -71,6 +86,8 @@ class PlannerWatchdog:
     def _on_plan(self, plan: msg.Plan) -> None:
         if plan.message == PLANNER_DOWN:
             return
+        if plan.status == Status.OK and not plan.plan_only:
+            self._unfinished[plan.instruction] += 1
         entry = next((entry for entry in self._waiting if entry[1] == plan.instruction), None)
         if entry:
             self._waiting.remove(entry)

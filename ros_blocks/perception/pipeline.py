@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -23,6 +24,7 @@ from ros_blocks.perception.fitting.solids import Solid, rows_of
 from ros_blocks.perception.objects import ObjectWatch, with_objects
 from ros_blocks.perception.table.estimate import TableEstimate, table_estimates
 from ros_blocks.perception.table.height_image import HeightImage
+from ros_blocks.perception.table.plausibility import FARTHEST, check_axes, wrong_scale
 from ros_blocks.perception.table.zones import watched_bounds, with_supply
 from ros_blocks.perception.tracking.change_detector import ChangeDetector
 from ros_blocks.perception.tracking.stillness import Stillness
@@ -33,6 +35,9 @@ from ros_blocks.world.errors import PerceptionError
 from ros_blocks.world.pose import Pose, vector
 from ros_blocks.world.scene import Block, Scene
 from ros_blocks.world.shapes import Shape
+
+# In metres: the least distance at which a table is in a camera's view.
+_NEAREST = 0.12
 
 
 @dataclass(frozen=True)
@@ -164,15 +169,30 @@ class Perception:
         last = self._estimate if frame_id == self._frame_id else None
         if last is not None and not doubted and last.holds(cloud, pose):
             return last
-        estimate = self._likeliest(cloud, pose, last)
+        estimate, has_blocks = self._likeliest(cloud, pose, last)
+        check_axes(estimate.table.pose, estimate.camera, pose, cloud.frame_id)
+        if not has_blocks and self._is_too_large(cloud, estimate):
+            raise wrong_scale(estimate.distance)
         if last is not None:
             table = estimate.table
             self._tracker.reframe(table.pose.inverse() @ last.table.pose, table.outline)
         self._estimate, self._frame_id = estimate, frame_id
         return estimate
 
-    def _likeliest(self, cloud: Cloud, pose: Pose, last: TableEstimate | None) -> TableEstimate:
-        """The first surface, unless it has no blocks and a later one above it has."""
+    def _is_too_large(self, cloud: Cloud, estimate: TableEstimate) -> bool:
+        """An empty table may be as far off as that, but then a tenth of it shows no blocks."""
+        if not _NEAREST * 10 < estimate.distance < FARTHEST:
+            return estimate.distance >= FARTHEST
+        tenth = replace(cloud, points=cloud.points / 10)
+        trial = Perception(replace(self.settings, workspace=(), supply=(), detector=""))
+        with suppress(PerceptionError):
+            return trial._likeliest(tenth, Pose(), None)[1]
+        return False
+
+    def _likeliest(
+        self, cloud: Cloud, pose: Pose, last: TableEstimate | None
+    ) -> tuple[TableEstimate, bool]:
+        """The first surface, unless it has no blocks and a later one above it has; and if so."""
         first = None
         for estimate in table_estimates(cloud, pose, self._watched, last):
             first = first or estimate
@@ -190,9 +210,9 @@ class Perception:
             )
             if _shows_blocks(image, [*sizes.shapes, *self._others], in_first):
                 self._sizes = sizes
-                return estimate
+                return estimate, True
         assert first is not None
-        return first
+        return first, False
 
     def _within_workspace(self, solids: list[Solid], estimate: TableEstimate) -> list[Solid]:
         bounds = np.reshape(self._watched.workspace, (-1, 2))

@@ -11,7 +11,7 @@ from ros_blocks.io.settings import Settings
 _SILENCE, _OLDEST = 2.0, 3.5
 # The first of these whose part and words fit gives a fault its title.
 _TITLES = (
-    ("camera", "are being lost. Default", "Clouds are being lost"),
+    ("camera", "of the clouds", "Clouds are being lost"),
     ("camera", "", "No camera"),
     ("scene", "no TF transform", "No transform"),
     ("scene", "", "No table is seen"),

@@ -16,6 +16,7 @@ from ros_blocks.world.zone import Zone
 SCENE_FORMAT = 1
 NAMELESS = "block"
 SMALLEST_BLOCK, LARGEST_BLOCK = 0.005, 1.0
+MOST_THINGS = 5000
 
 
 @dataclass(frozen=True)
@@ -271,6 +272,9 @@ class Scene:
     def from_json(cls, data: Any) -> Scene:
         values.check_format(values.record(data, "the scene"), SCENE_FORMAT, "the scene")
         fields = values.record(data, "the scene", ("blocks",))
+        for name in "blocks", "obstacles", "objects", "outline":
+            if (count := len(values.items(fields.get(name, []), name))) > MOST_THINGS:
+                raise InputError(f"{name} has {count:,} entries, and the limit is {MOST_THINGS:,}")
         blocks = tuple(
             Block.from_json(item, f"blocks[{index}]")
             for index, item in enumerate(values.items(fields["blocks"], "blocks"))

@@ -1,4 +1,7 @@
-"""A small TF buffer, for bags and for installs that have no tf2_ros."""
+"""A small TF buffer, for bags and for the nodes alike.
+
+tf2_ros is in no install without ROS, and on Humble its Python buffer outlasts a jump back in time.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +16,8 @@ from ros_blocks.world.pose import Pose
 
 HISTORY = 10.0
 _ROUNDING = 1e-6
+# In seconds: TF that only runs late is nearer than this.
+_LATE = 1.0
 
 
 class MissingTransform(InputError):
@@ -32,9 +37,11 @@ class _Link:
             return self.poses[-1]
         first, last = self.stamps[0], self.stamps[-1]
         if not first - _ROUNDING <= stamp <= last + _ROUNDING:
+            apart = max(first - stamp, stamp - last)
+            clocks = f"; TF has stopped, or its clock and the camera's are {apart:.1f} s apart"
             raise MissingTransform(
                 f"{self.parent} to {child} is known from {first:.3f} to {last:.3f} s, "
-                f"and the cloud is stamped {stamp:.3f} s"
+                f"and the cloud is stamped {stamp:.3f} s{clocks * (apart > _LATE)}"
             )
         after = min(bisect.bisect_left(self.stamps, stamp), len(self.stamps) - 1)
         if after == 0 or self.stamps[after] <= stamp:

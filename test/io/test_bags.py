@@ -117,7 +117,7 @@ def test_replay_adds_instructions_and_writes_a_new_bag_that_others_can_read(tmp_
         ]
     plans = [message.message for topic, message in read if topic == "/ros_blocks/plan"]
     assert plans == [first["message"], second["message"], third["message"]]
-    (answer,) = (json.loads(m.data) for topic, m in read if topic == "/ros_blocks/answer")
+    (answer,) = (json.loads(m.data) for k, m in read if k.endswith("json") and "about" in m.data)
     assert answer["about"] == third["about"] != []
     assert [len(m.blocks) for topic, m in read if topic == "/ros_blocks/scene"] == [3, 3]
     with out.open("rb") as file:

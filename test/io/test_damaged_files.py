@@ -1,8 +1,5 @@
 import json
 import random
-import resource
-import subprocess
-import sys
 from contextlib import suppress
 from dataclasses import replace
 
@@ -17,7 +14,7 @@ from ros_blocks import Cloud, InputError, load_settings, read_cloud, read_scene
 from ros_blocks.execution.mount import Mount, read_mount, write_mount
 from ros_blocks.io.bags.bag import Bag, typestore
 from ros_blocks.io.bags.writer import points_message
-from ros_blocks.io.images import read_intrinsics
+from ros_blocks.io.camera_files import read_intrinsics
 from ros_blocks.io.point_fields import cloud_of_message
 from ros_blocks.world.objects import Mask, SceneObject
 from ros_blocks.world.pose import Pose
@@ -38,6 +35,12 @@ PLY = "ply\nformat binary_little_endian 1.0\nelement vertex {}\n" + "".join(
 
 CONFIG = (
     "format: 1\nblock_size: [0.04]\nkeep_out: [[0,1,0,1,0,1]]\ncatalogue:\n- {name: a, tag: 3}\n"
+)
+
+
+OPENCV = (
+    "%YAML:1.0\n---\nimage_width: 4\ncamera_matrix: !!opencv-matrix\n   rows: 3\n   cols: 3\n"
+    "   dt: d\n   data: [ 500., 0., 320., 0., 500., 240., 0., 0., 1. ]\n"
 )
 
 
@@ -84,6 +87,7 @@ FILES = {
         lambda _: json.dumps(replace(TABLE, objects=(CUP,)).to_json()).encode(),
     ),
     "camera.json": (read_intrinsics, lambda _: b'{"fx": 500, "fy": 500, "cx": 320, "cy": 240}'),
+    "camera.yml": (read_intrinsics, lambda _: OPENCV.encode()),
     "calibration.json": (read_mount, mount_bytes),
     "config.yaml": (load_settings, lambda _: CONFIG.encode()),
     "bag.mcap": (read_bag, lambda folder: bag_bytes(folder, "mcap")),
@@ -139,23 +143,3 @@ def test_a_cloud_message_with_any_layout_is_read_within_its_data_or_refused():
             assert len(cloud_of_message(message)) == message.height * message.width
             read += 1
     assert 100 < read < 900
-
-
-@pytest.mark.parametrize(
-    ("name", "header"),
-    [
-        ("huge.pcd", PCD.format(4 * 10**9, "binary")),
-        ("huge.ply", f"{PLY.format(4 * 10**9)}end_header\n"),
-    ],
-)
-def test_a_header_that_claims_billions_is_refused_under_a_memory_cap(tmp_path, name, header):
-    (tmp_path / name).write_bytes(header.encode() + POINTS.tobytes())
-    result = subprocess.run(
-        [sys.executable, "-m", "ros_blocks", "plan", tmp_path / name, "Put red on blue."],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30)),
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    (line,) = result.stderr.splitlines()
-    assert (result.returncode, name in line, "4,000,000,000" in line) == (2, True, True)

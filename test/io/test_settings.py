@@ -30,6 +30,32 @@ def test_a_flag_overrides_a_ros_parameter_file(tmp_path):
     assert settings_of(parse(flags + sizes)).block_size == (0.02, 0.03)
 
 
+def section(node, parameters):
+    return f"{node}:\n  ros__parameters: {{{parameters}}}\n"
+
+
+OTHERS = (
+    section("robot_state_publisher", "robot_description: <robot/>")
+    + section("/camera/**", "enable_sync: true, device: usb, color_fps: 30")
+    + section("/nav/planner", "frequency: 5, tolerance: 1, target_frame: odom")
+)
+
+
+@pytest.mark.parametrize(
+    "ours",
+    [
+        section("/ros_blocks/**", "block_size: 0.05"),
+        section("/cell/perception", "block_size: 0.05, autostart: true"),
+        section("/**/planner", "block_size: 0.05"),
+        section("/**", "block_size: 0.05, use_sim_time: true, update_rate: 500"),
+        "ros_blocks:\n  arm:\n    ros__parameters: {block_size: 0.05}\n",
+        section("/ros_blocks/arm", "block_size: !!python/object/apply:array.array [d, [0.05]]"),
+    ],
+)
+def test_a_whole_robots_file_gives_only_our_nodes_values(tmp_path, ours):
+    assert loaded(tmp_path, OTHERS + ours) == Settings(block_size=0.05)
+
+
 def test_a_config_reads_the_same_however_it_was_saved(tmp_path):
     text = '\ufeff\r\nBlock-Size:\xa0"0.04"\r\n\r\ncatalogue: [{name: pièce, Colour: RED}]\r\n'
     plain = "block_size: 0.04\ncatalogue: [{name: pièce, colour: red}]"
@@ -45,6 +71,9 @@ def test_names_stay_text(tmp_path):
     ("text", "cause"),
     [
         ("blocksize: 0.04", "nearest is block_size"),
+        (OTHERS + section("/**", "blocksize: 0.04"), "nearest is block_size"),
+        (OTHERS, "none of its sections"),
+        (section("/a/arm", "retries: 1") + section("/b/arm", "retries: 2"), "both /a and /b"),
         ("block_size: 40", "write 0.04"),
         ("flat: true\nflat: false", "line 2"),
         ("workspace: [1, 0, 0, 1]", "x min"),

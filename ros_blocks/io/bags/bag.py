@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import Any
 
 import zstandard
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from ros_blocks.io.bags import mcap
 from ros_blocks.io.bags.ros1 import Ros1Storage
 from ros_blocks.io.bags.sqlite import SqliteStorage
 from ros_blocks.io.bags.storage import LARGEST_PIECE, Record, Storage, Topic, warn_of_damage
+from ros_blocks.io.bags.types import typestore
+from ros_blocks.io.bags.viewer import ViewerStorage, is_the_viewers
 from ros_blocks.io.files import naming
 from ros_blocks.world.errors import InputError
 
@@ -40,8 +41,11 @@ class Bag:
             self._scratch.cleanup()
             raise
         self.topics: dict[str, Topic] = {
-            name: topic for storage in self._storages for name, topic in storage.topics.items()
+            name: topic._replace(type=_todays_name(topic.type))
+            for storage in self._storages
+            for name, topic in storage.topics.items()
         }
+        self.first = lru_cache(None)(self._first)
 
     def __enter__(self) -> Bag:
         return self
@@ -57,6 +61,9 @@ class Bag:
             for storage in self._storages:
                 for record in storage.records(topics):
                     yield record._replace(data=_unpacked(record.data))
+
+    def _first(self, topic: str) -> Record | None:
+        return next(self.records([topic]), None)
 
     def decode(self, record: Record) -> Any:
         """The message, with its arrays as views into the record."""
@@ -110,7 +117,8 @@ class Bag:
             if start.startswith(b"SQLite format 3"):
                 return SqliteStorage(path)
             if start.startswith(b"#ROSBAG"):
-                return Ros1Storage(path)
+                storage = Ros1Storage(path)
+                return ViewerStorage(storage) if is_the_viewers(storage) else storage
             raise InputError(
                 "it is no MCAP, sqlite3 or ROS 1 bag" if start else "the file is empty"
             )
@@ -127,15 +135,10 @@ class Bag:
         return unpacked
 
 
-@lru_cache(maxsize=4)
-def typestore(encoding: str = "cdr") -> Any:
-    if encoding != "ros1":
-        return get_typestore(Stores.ROS2_HUMBLE)
-    store = get_typestore(Stores.ROS1_NOETIC)
-    if "tf2_msgs/msg/TFMessage" not in store.types:
-        definition = "geometry_msgs/TransformStamped[] transforms"
-        store.register(get_types_from_msg(definition, "tf2_msgs/msg/TFMessage"))
-    return store
+def _todays_name(kind: str) -> str:
+    """Only the names have changed: early bags lack /msg/, and tf came before tf2."""
+    kind = kind.replace("/", "/msg/") if kind.count("/") == 1 else kind
+    return "tf2_msgs/msg/TFMessage" if kind == "tf/msg/tfMessage" else kind
 
 
 def _files_of(path: Path) -> list[Path]:

@@ -124,10 +124,7 @@ class McapStorage:
         channel, schema = struct.unpack_from("<HH", body)
         name, rest = _text(body[4:])
         self._channels[channel] = name
-        type_name = self._schemas.get(schema, "unknown")
-        # ROS 1 writes sensor_msgs/Image where ROS 2 writes sensor_msgs/msg/Image.
-        type_name = type_name.replace("/", "/msg/") if type_name.count("/") == 1 else type_name
-        self.topics[name] = Topic(type_name, _text(rest)[0])
+        self.topics[name] = Topic(self._schemas.get(schema, "unknown"), _text(rest)[0])
 
 
 def _text(data: memoryview) -> tuple[str, memoryview]:

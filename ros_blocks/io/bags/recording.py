@@ -8,16 +8,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from ros_blocks.io.bags.bag import Bag
+from ros_blocks.io.bags.roles import find_roles
 from ros_blocks.io.bags.storage import Record
+from ros_blocks.io.images import ImageSource
 from ros_blocks.io.settings import Settings
-from ros_blocks.io.shots import ImageJoiner, Shot, add_transforms
+from ros_blocks.io.shots import ImageJoiner, Shot, StampWatch, add_transforms
 from ros_blocks.world.cloud import Cloud
 from ros_blocks.world.errors import InputError
 from ros_blocks.world.pose import Pose
 from ros_blocks.world.transforms import MissingTransform, TransformBuffer
 
-POINTS, IMAGE = "sensor_msgs/msg/PointCloud2", "sensor_msgs/msg/Image"
-INFO, TEXT, TF = "sensor_msgs/msg/CameraInfo", "std_msgs/msg/String", "tf2_msgs/msg/TFMessage"
 _MOST_WAITING = 30
 
 
@@ -43,21 +43,16 @@ class Said:
     instruction: str
 
 
-def find_roles(bag: Bag, settings: Settings) -> dict[str, str]:
-    """For each topic that we read, what it is: the name of its setting, instruction or tf."""
-    roles = dict.fromkeys(bag.named(TF), "tf")
-    texts = bag.named(TEXT)
-    named = [name for name in texts if name.rpartition("/")[2] == "instruction"]
-    roles |= dict.fromkeys(named or (texts if len(texts) == 1 else []), "instruction")
-    return roles | {topic: role for role, topic in _camera_topics(bag, settings).items()}
-
-
 def events_of(bag: Bag, settings: Settings) -> Iterator[View | Fault | Said]:
     roles = find_roles(bag, settings)
     if not settings.target_frame:
-        roles = {topic: role for topic, role in roles.items() if role != "tf"}
-    transforms = TransformBuffer()
-    joiner = ImageJoiner("color_image" in roles.values())
+        roles = {k: role for k, role in roles.items() if role != "tf" or k.endswith("static")}
+    transforms, stamps, is_blank = TransformBuffer(), StampWatch(), True
+    depth, colour = (
+        "".join(k for k in roles if roles[k] == f"{s}_image") for s in ("depth", "color")
+    )
+    source = ImageSource(depth, colour, settings.depth_scale, fixed=transforms)
+    joiner = ImageJoiner(bool(colour), source)
     # An instruction queues behind a cloud that waits for its transform, to keep the bag's order.
     waiting: deque[tuple[float, Shot | Fault | Said]] = deque()
 
@@ -91,8 +86,11 @@ def events_of(bag: Bag, settings: Settings) -> Iterator[View | Fault | Said]:
         elif role == "instruction":
             waiting.append((time, Said(time, message.data)))
         elif shot := Shot.of(message) if role == "points" else joiner.add(role, message):
-            waiting.append((time, shot))
+            stuck, is_blank = stamps.trouble(shot.stamp, time, settings.stale_after), False
+            waiting.append((time, Fault(time, stuck) if stuck else shot))
         yield from ready(time)
+    if is_blank and joiner.trouble():
+        yield Fault(time, joiner.trouble())
     yield from ready(float("inf"))
 
 
@@ -103,52 +101,3 @@ def _read_ahead(records: Iterator[Record]) -> Iterator[Record]:
         while (record := coming.result()) is not None:
             coming = reader.submit(next, records, None)
             yield record
-
-
-def _camera_topics(bag: Bag, settings: Settings) -> dict[str, str]:
-    clouds, images = bag.named(POINTS), bag.named(IMAGE)
-    if clouds and not (settings.depth_image and _matching(images, settings.depth_image)):
-        given = "" if settings.points == Settings.points else settings.points
-        usual = clouds if given else _matching(clouds, "points") or clouds
-        return {"points": _choose(bag, usual, given, "points")}
-    depths = images if settings.depth_image else [name for name in images if "depth" in name]
-    if not depths:
-        raise InputError(f"{bag.path} has no PointCloud2 and no depth Image; {bag.listing()}")
-    aligned = [name for name in depths if "aligned" in name or "registered" in name]
-    depth = _choose(
-        bag,
-        depths if settings.depth_image else aligned or depths,
-        settings.depth_image,
-        "depth_image",
-    )
-    infos = bag.named(INFO)
-    beside = [name for name in infos if name.rpartition("/")[0] == depth.rpartition("/")[0]]
-    info = _choose(
-        bag, infos if settings.camera_info else beside or infos, settings.camera_info, "camera_info"
-    )
-    topics = {"depth_image": depth, "camera_info": info}
-    colours = [name for name in images if name != depth]
-    if not settings.color_image:
-        colours = [
-            name for name in colours if name not in depths and ("colo" in name or "rgb" in name)
-        ]
-    if colours or settings.color_image:
-        topics["color_image"] = _choose(bag, colours, settings.color_image, "color_image")
-    return topics
-
-
-def _matching(topics: list[str], name: str) -> list[str]:
-    """A relative name matches under any namespace."""
-    return [topic for topic in topics if f"/{topic}".endswith(f"/{name.lstrip('/')}")]
-
-
-def _choose(bag: Bag, topics: list[str], given: str, setting: str) -> str:
-    fitting = [given] if given in topics else _matching(topics, given) if given else topics
-    if len(fitting) == 1:
-        return fitting[0]
-    if fitting:
-        flag = setting.replace("_", "-")
-        raise InputError(f"{bag.path} has {' and '.join(fitting)}; choose one with --{flag}")
-    raise InputError(
-        f"{bag.path} has no topic for {setting} {given}".rstrip() + f"; {bag.listing()}"
-    )

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from mcap.writer import CompressionType, Writer
 
-from ros_blocks.io.bags.bag import typestore
+from ros_blocks.io.bags.types import typestore
 from ros_blocks.io.files import whole_file
 from ros_blocks.world.cloud import Cloud
 from ros_blocks.world.errors import InputError

@@ -124,9 +124,14 @@ def made_up_camera(eye: np.ndarray, sample: Sample) -> Camera:
     rays = sample.points - eye
     forward = (rays / np.linalg.norm(rays, axis=1, keepdims=True).clip(1e-6)).mean(0)
     forward /= np.linalg.norm(forward).clip(1e-9)
-    # An optical frame looks along z with y down. A body frame looks along x with z up.
-    optical = forward[2] > abs(forward[0])
-    down = np.array([0, 1, 0] if optical else [0, 0, -1] if forward[2] > -0.8 else [-1, 0, 0])
+    # In a camera's own frame, its axis is known better than by the points that it happened to get.
+    if np.linalg.norm(eye) < 1e-3 and np.abs(forward).max() > 0.95:
+        forward = forward.round()
+    # An optical frame looks along z with y down, and a body frame along x with z up. The RealSense
+    # Viewer's looks along -z with y up, and so might a base frame, but not from its own origin.
+    down = np.array([0, 1, 0] if forward[2] > abs(forward[0]) else [0, 0, -1])
+    if forward[2] < -0.8:
+        down = np.array([-1, 0, 0] if np.linalg.norm(eye) > 1e-3 else [0, -1, 0])
     right = np.cross(down, forward) + 1e-9
     right /= np.linalg.norm(right)
     axes = np.array([right, np.cross(forward, right), forward])

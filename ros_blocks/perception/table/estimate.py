@@ -20,6 +20,7 @@ from ros_blocks.perception.table.camera import (
 from ros_blocks.perception.table.frame import Agreement, Table, away_from_speaker
 from ros_blocks.perception.table.height_image import HeightImage, look
 from ros_blocks.perception.table.planes import Patch, find_patches
+from ros_blocks.perception.table.plausibility import FARTHEST
 from ros_blocks.world.cloud import Cloud
 from ros_blocks.world.errors import PerceptionError
 from ros_blocks.world.pose import Pose
@@ -45,6 +46,11 @@ class TableEstimate:
         eye = (self.table.pose.inverse() @ self.cloud_pose).apply(self.camera.eye)
         across = np.linalg.inv(self.camera.projection[:, :3])[:, 0]
         return float(np.linalg.norm(eye) * np.linalg.norm(across))
+
+    @property
+    def distance(self) -> float:
+        """From the camera to the middle of the table."""
+        return math.dist(self.cloud_pose.apply(self.camera.eye), self.table.pose.position)
 
     def look(self, cloud: Cloud, cloud_pose: Pose) -> HeightImage:
         return look(cloud, self.camera, self.table.pose.inverse() @ cloud_pose, self.table)
@@ -81,7 +87,8 @@ def table_estimates(
         for patch in find_patches(points)
     ]
     if not patches:
-        hint = "; is the cloud in metres?" if np.median(np.abs(points).max(1)) > 50 else ""
+        is_far = np.median(np.linalg.norm(points - origin, axis=1)) > FARTHEST
+        hint = "; is the cloud in metres, and any depth_scale right?" * bool(is_far)
         raise PerceptionError(f"no table: the cloud shows no flat surface of 12 cm or more{hint}")
     for patch in _likeliest_first(patches, points, origin):
         camera, away = native, None
