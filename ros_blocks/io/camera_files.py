@@ -61,6 +61,7 @@ def read_intrinsics(path: Path, image_name: str = "") -> Intrinsics:
 
 
 def _parsed(text: str, suffix: str) -> Any:
+    text = "\n".join(text.splitlines())
     if text.startswith("<"):
         return _of_xml(text)
     if suffix == ".json":
@@ -78,7 +79,9 @@ def _parsed(text: str, suffix: str) -> Any:
         # NumPy's savetxt or print, of the bare matrix.
         return {"k": re.findall(_NUMBER, text)} if text else parse_json(text)
     # OpenCV has a directive and a tag of its own, and `ros2 topic echo` ends a message with dashes.
-    text = re.sub(r"^%YAML.*\n(?:---)?|!!opencv-matrix", lambda m: "\n" * m[0].count("\n"), text)
+    text = re.sub(
+        r"(?m)^%YAML.*\n(?:---)?|!!opencv-matrix", lambda m: "\n" * m[0].count("\n"), text
+    )
     return parse_yaml(re.split(r"\n---\s*$", text, maxsplit=1, flags=re.MULTILINE)[0])
 
 

@@ -17,7 +17,8 @@ from ros_blocks.sim.recording import SIZE, write_recording
 
 ROOT = Path(__file__).parents[2]
 JAZZY = """rclpy[fastrtps] common-interfaces ament-cmake ament-cmake-ros python-cmake-module
-ament-cmake-include-directories ament-package rosidl-core-generators rosidl-default-generators"""
+ament-cmake-include-directories ament-package rosidl-core-generators rosidl-default-generators
+ament-cmake-gmock ament-cmake-gtest ament-cmake-pytest"""
 TOOLS = "catkin_pkg cmake<4 ninja colcon-ros colcon-bash colcon-library-path pytest pytest-timeout"
 pytestmark = pytest.mark.timeout(1800)
 
@@ -36,7 +37,9 @@ def shell(tmp_path_factory):
     system = [*ros, *TOOLS.split(), "numpy<2", "packaging==21.3", "pillow==9.0.1"]
     for wanted in system, ["-r", source / "requirements.txt", "numpy<2"]:
         subprocess.run([uv, "pip", "install", "--quiet", "--python", venv, *wanted], check=True)
-    environment = {k: v for k, v in os.environ.items() if "FASTDDS" not in k and k != "PYTHONPATH"}
+    # Nothing of the ROS that this test itself runs on.
+    own = "FASTDDS", "PYTHONPATH", "LD_LIBRARY_PATH", "_ROS_WHEELS"
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(own)}
     environment |= {
         "ROS_DISTRO": "jazzy",
         "AMENT_PREFIX_PATH": str(venv),
@@ -76,7 +79,8 @@ def test_the_installed_nodes_answer_an_order_and_serve_the_page(shell):
     say = "ros-blocks say --json --timeout 300 'Put red on blue.'"
     out = shell(
         "trap 'kill $(jobs -p); wait' EXIT; ros-blocks doctor --download >doctor.txt; "
-        f"for node in perception planner player view; do $node --ros-args {given} >>nodes.txt & done; "
+        f"for node in perception planner player view; "
+        f"do $node --ros-args {given} >>nodes.txt & done; "
         f"for try in $(seq 30); do {say} >plan.json && break; sleep 2; done; cat plan.json; "
         "python -c 'import sys, urllib.request as u; print(u.urlopen(sys.argv[1]).status)' "
         "$(grep -o 'http:.*' nodes.txt)"
