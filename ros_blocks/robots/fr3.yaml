@@ -9,4 +9,4 @@ gripper_action: /franka_gripper/gripper_action
 gripper_joint: fr3_finger_joint1
 # The driver aborts a goal that is any wider than the hand measured itself to be when it was homed.
 gripper_positions: [0.039, 0]
-clearance: 0.004
+clearance: 0.006

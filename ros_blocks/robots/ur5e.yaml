@@ -9,4 +9,4 @@ rest_joints: [1.0, -1.9, 1.9, -1.57, -1.57, 0]
 arm_action: /scaled_joint_trajectory_controller/follow_joint_trajectory
 gripper_action: /robotiq_gripper_controller/gripper_cmd
 gripper_positions: [0, 0.7929]
-clearance: 0.004
+clearance: 0.006
