@@ -43,6 +43,7 @@ benchmark: setup
 	$(BIN)/python -m benchmarks.transport
 	$(BIN)/python -m benchmarks.planning
 	$(BIN)/python -m benchmarks.stopping
+	sh scripts/browser.sh
 	$(BIN)/python -m benchmarks.page
 	$(BIN)/python -m benchmarks.against_release
 

@@ -12,10 +12,10 @@ def main() -> None:
         tab.wait_for_selector("#health.live")
         tab.wait_for_selector("#examples button")
         tab.wait_for_timeout(3000)
-        say(tab, "Which block is nearest to me?")
+        say(tab, "How many blocks are there?")
         tab.wait_for_selector(".reply.answer")
-        say(tab, "Build a tower of three, with orange on top.")
-        tab.wait_for_selector(".reply.preview")
+        say(tab, "Put red on blue, and then green on it.")
+        tab.wait_for_selector(".reply.preview", timeout=20_000)
         tab.wait_for_timeout(4000)
         tab.screenshot(path=Path(__file__).parents[1] / "docs/pictures/page.png")
 

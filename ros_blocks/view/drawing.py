@@ -32,8 +32,8 @@ _EDGES = [(k + a, (k + 1) % 4 + a) for k in range(4) for a in (0, 4)] + [
 ]
 # With more blocks than this, names would cover the table, and only marked blocks get one.
 _MOST_NAMED = 40
-# In metres: from the table's edge to the words for its sides.
-_MARGIN = 0.035
+# As shares of the table's longer side: from its edge to the words for that side, and a point.
+_MARGIN, _POINT = 0.06, 0.002
 # In metres: a point that is nearer the table top, or a block, is of it.
 _FLAT = 0.006
 
@@ -63,12 +63,13 @@ def table_items(scene: Scene, settings: Settings) -> Items:
     fan = [(0, k, k + 1) for k in range(1, len(outline) - 1)]
     yield "table", mesh_item(outline, fan, _TABLE, side="double")
     yield "edge", _lines(_loop(outline), _GREY, 1.5)
-    x, y = depth / 2 + _MARGIN, width / 2 + _MARGIN
+    margin = _MARGIN * max(depth, width)
+    x, y = depth / 2 + margin, width / 2 + margin
     yield "left", _label("left", (0, y, 0), "center-right")
     yield "right", _label("right", (0, -y, 0), "center-left")
     yield "behind", _label("back", (x, -y, 0), "center-left")
-    yield "speaker", _label("You stand here (front)", (-x - _MARGIN, 0, 0), "top-center")
-    arrow = [(0.02 - x, 0, _FLAT), *((-0.02 - x, k, _FLAT) for k in (0.025, -0.025))]
+    yield "speaker", _label("You stand here (front)", (-x - margin, 0, 0), "top-center")
+    arrow = np.array([(1, 0, 0), (-1, 1, 0), (-1, -1, 0)]) * margin / 2 + (-x, 0, _FLAT)
     yield "arrow", mesh_item(arrow, [(0, 1, 2)], INK, side="double")
     if scene.supply:
         corners = np.column_stack([scene.supply.corners, np.zeros(4)])
@@ -99,7 +100,7 @@ def cloud_items(cloud: Cloud, scene: Scene) -> Items:
     kept = is_near & ~is_table
     kept[kept] = ~are_inside(points[kept], blocks[:_MOST_NAMED], Pose())
     colours = _GREY if cloud.colours is None else cloud.colours.reshape(-1, 3)[kept]
-    look = {"points": points[kept], "colors": colours, "point_size": 0.0012}
+    look = {"points": points[kept], "colors": colours, "point_size": _POINT * max(scene.extent())}
     yield "points", Item("point_cloud", look | {"point_shading": "flat"})
 
 

@@ -66,7 +66,7 @@ function look(view) {
   const [depth, width] = state.extent;
   const shape = $("table").clientWidth / $("table").clientHeight;
   const distance = Math.max(depth * 1.1 + 0.2, (width + 0.3) / shape) / 2 / Math.tan(FIELD_OF_VIEW / 2);
-  const [angle, height] = [ELEVATIONS[view], view === "front" ? 0.06 : 0];
+  const [angle, height] = [ELEVATIONS[view], view === "front" ? 0.08 : 0];
   const eye = [-distance * Math.cos(angle), 0, height + distance * Math.sin(angle)];
   framed = Math.max(depth, width);
   $("scene").contentWindow.location.replace(
