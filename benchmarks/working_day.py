@@ -162,6 +162,7 @@ def _rubbish(node: Any) -> Any:
 def work(stack: Any, seconds: float, rng: random.Random) -> list[dict[str, Any]]:
     day, memory, faults = Day(stack, rng), list[float](), Counter[str]()
     day.simulator.epoch = 10**6
+    day.until(lambda: day.speaker.get_subscription_count() == len(_NODES), _BUILD_TIME)
     while day.order("Go home.") != "done":
         stack.check()
     started = time.monotonic()
