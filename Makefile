@@ -13,7 +13,7 @@ unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH LD_LIBRARY_PATH ROS_DIST
 unexport PYTHONDONTWRITEBYTECODE
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: view demo test test-installed lint benchmark detector setup package kernels-and-networks
+.PHONY: view demo test test-installed lint benchmark detector setup package-and-networks kernels
 
 view: setup
 	$(BIN)/ros-blocks view --robot ur5e
@@ -59,15 +59,15 @@ $(READY): pyproject.toml setup.py requirements.txt uv.lock CMakeLists.txt $(wild
 	$(BIN)/pip install --quiet uv==0.13.15
 	$(BIN)/uv export --quiet --frozen --all-extras --no-hashes --no-emit-project -o .venv/locked.txt
 	$(INSTALL) --requirements requirements.txt
-	$(MAKE) --no-print-directory --jobs 2 package kernels-and-networks
+	$(MAKE) --no-print-directory --jobs 2 package-and-networks kernels
 	touch $@
 
 # These two take the time, and neither needs the other.
-package:
+package-and-networks:
 	$(INSTALL) --editable '.[dev]'
 	$(BIN)/python -m compileall -q ros_blocks
 	$(BIN)/python -c 'import mujoco; from ros_blocks.nodes import arm, client, perception, planner'
-
-kernels-and-networks:
-	$(BIN)/python -m ros_blocks.sim.warm_up
 	$(BIN)/python -c 'import ros_blocks; ros_blocks.Planner()'
+
+kernels:
+	$(BIN)/python -m ros_blocks.sim.warm_up

@@ -28,15 +28,15 @@ def served(*flags: object) -> Iterator[tuple[str, subprocess.Popen[str]]]:
 
 
 @contextmanager
-def browser() -> Iterator[Any]:
-    """With no GPU, it draws in software."""
+def browser(scale: float = 1) -> Iterator[Any]:
+    """With no GPU, it draws in software, which a smaller `scale` of pixels speeds up."""
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(
             executable_path=CHROMIUM, args=["--enable-unsafe-swiftshader"]
         )
-        tabs = chromium.new_context(viewport=LAPTOP)
+        tabs = chromium.new_context(viewport=LAPTOP, device_scale_factor=scale)
         tabs.set_default_timeout(120_000)
         yield tabs
         chromium.close()

@@ -29,6 +29,11 @@ os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 os.environ["OMP_NUM_THREADS"] = "1"
 
 
+def pytest_collection_modifyitems(items):
+    """The longest goes first, so that one worker is not left alone with it at the end."""
+    items.sort(key=lambda item: item.path.name != "test_page.py")
+
+
 @pytest.fixture(scope="session")
 def data():
     folder = os.environ.get("ROS_BLOCKS_DATA")

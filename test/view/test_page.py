@@ -25,6 +25,7 @@ pytestmark = [pytest.mark.skipif(not CHROMIUM, reason="needs Chromium"), pytest.
 expect.set_options(timeout=60_000)
 # Software draws a small window sooner, and leaves the simulator its core.
 SMALL = {"width": 900, "height": 600}
+SCREENSHOTS = os.environ.get("ROS_BLOCKS_SCREENSHOTS", "")
 MARKUP = '<img src=x onerror="document.title=1"> **red**'
 
 
@@ -70,11 +71,11 @@ class Visit:
 
     def shows(self, state):
         expect(self.tab.locator("#stop")).to_be_in_viewport(ratio=1)
-        if folder := os.environ.get("ROS_BLOCKS_SCREENSHOTS"):
+        if SCREENSHOTS:
             for name, size in ("laptop", LAPTOP), ("tablet", TABLET):
                 self.tab.set_viewport_size(size)
                 self.user.idle(1.5)
-                self.tab.screenshot(path=Path(folder) / f"{state}_{name}.png")
+                self.tab.screenshot(path=Path(SCREENSHOTS) / f"{state}_{name}.png")
             self.tab.set_viewport_size(SMALL)
 
 
@@ -82,7 +83,10 @@ class Visit:
 def visit(ros):
     user, addresses, errors = User(), set(), []
     try:
-        with served("--namespace", user.namespace) as (address, view), browser() as tabs:
+        with (
+            served("--namespace", user.namespace) as (address, view),
+            browser(1 if SCREENSHOTS else 0.4) as tabs,
+        ):
             tabs.on("request", lambda request: addresses.add(request.url))
             tab = tabs.new_page()
             tab.on("pageerror", lambda error: errors.append(error))
