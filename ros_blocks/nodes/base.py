@@ -175,6 +175,8 @@ def ros_running(arguments: list[str] | None = None) -> Iterator[None]:
         yield
     finally:
         rclpy.try_shutdown()
+        # Fast DDS frees its shared memory with the last handle, which a frozen cycle may hold.
+        gc.unfreeze()
 
 
 @contextmanager

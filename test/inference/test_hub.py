@@ -20,3 +20,11 @@ def test_with_no_cache_and_no_network_the_error_says_what_to_download(tmp_path):
     assert result.returncode == 2
     assert "hf download sentence-transformers/all-MiniLM-L6-v2" in result.stderr
     assert "language_base" in result.stderr
+
+
+def test_onnx_runtime_keeps_no_telemetry(tmp_path):
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("ORT_")}
+    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    command = [sys.executable, "-c", "import ros_blocks.inference.session"]
+    subprocess.run(command, env=kept | home, check=True)
+    assert not list(tmp_path.rglob(".onnxruntime"))

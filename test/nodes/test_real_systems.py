@@ -113,6 +113,11 @@ def test_a_stuck_stamp_a_flood_and_a_killed_up(user):
     assert user.say(RED_ON_BLUE).status == "ok"
     (up,) = user.processes
     children = Path(f"/proc/{up.pid}/task/{up.pid}/children").read_text().split()
+    held = [file.resolve() for pid in children for file in Path(f"/proc/{pid}/fd").iterdir()]
     up.kill()
     user.until(lambda: user.heard["move"][-1].withdrawn)
     user.until(lambda: not any(Path(f"/proc/{pid}/exe").exists() for pid in children))
+    # Each locks up to 70 MB of shared memory, which would stay taken until the machine restarts.
+    locks = [file for file in held if file.match("/dev/shm/*_el") and "port" not in file.name]
+    assert len(locks) >= len(children)
+    assert not any(lock.exists() for lock in locks)
