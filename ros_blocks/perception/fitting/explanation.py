@@ -18,6 +18,8 @@ from ros_blocks.world.shapes import Shape
 
 # A first fit stands if neighbours account for less of its misfit, or hide a smaller share of it.
 _NEGLIGIBLE = 0.05
+# As a share of the misfit that is allowed: a fit that is nearer to failing than to perfect.
+_POOR = 0.5
 # In unseen supports, how unusual these are: a block that is on a narrower one or of a piece with
 # another shape; one that carries nothing, yet hardly shows its top; and one with no seam beneath.
 _ODD, _TOPLESS, _ONE_PAINT = 3, 1.5, 1
@@ -84,6 +86,10 @@ def _pruned(image: HeightImage, solids: list[Solid], heights: Heights) -> dict[S
             again = _among(image, np.delete(rows, row, 0), solid) if suspects[solid] else solid
             among = misses_among(again, [one for one in near(solid.x, solid.y) if one is not solid])
             doubt += _TOPLESS * (again.rays.top < COVERED and solid not in carrying)
+            # Two shapes that each fit badly, one on the other, are likelier one of a third shape.
+            unlike = (one for one in beneath[solid] if one.fit and one.shape != solid.shape)
+            misfits = (misfit(misses_of(image, one, heights)) for one in unlike)
+            doubt += sum(share for share in misfits if share > _POOR)
             if misfit(misses_of(image, again, heights) | among) * (1 + doubt / UNSEEN) <= 1:
                 vars(solid).update(vars(again))
             elif solid in carrying and among["runs on"] < 1:
@@ -112,7 +118,8 @@ def _doubts(
     for solid, supports in beneath.items():
         narrowest[solid] = min(solid.sides[0], sum(map(narrowest.__getitem__, supports)) or 1)
         # One paint that runs on without a seam does not go with a block of another shape.
-        joined = [one for one in near(solid.x, solid.y) if is_seamless(solid, one)]
+        around = near(solid.x, solid.y)
+        joined = [one for one in around if is_seamless(solid, one) or is_seamless(one, solid)]
         is_one_paint = bool(solid.fit and solid.fit.seamless[-1])
         joined += supports * is_one_paint
         is_odd = narrowest[solid] < solid.sides[1] or any(o.shape != solid.shape for o in joined)
