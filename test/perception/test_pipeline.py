@@ -7,7 +7,17 @@ import cv2
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
-from tables import CAMERA, SIZE, TABLE, assert_same_blocks, capture, cube, in_true_frame, see
+from tables import (
+    CAMERA,
+    SIZE,
+    TABLE,
+    assert_same_blocks,
+    capture,
+    cube,
+    in_true_frame,
+    see,
+    shaped,
+)
 
 from ros_blocks import Cloud, Perception, PerceptionError, Settings, read_cloud
 from ros_blocks.evaluation import real_frames, simulated_benches
@@ -197,11 +207,24 @@ def test_other_labs_benches_meet_the_bars(data, give_sizes):
             assert scene.estimated_sizes == pytest.approx(tuple(frame.sizes.values()), rel=0.1)
 
 
-def test_a_real_tower_of_cylinders_is_no_tower_of_cubes(data):
+def test_real_bars_and_cylinders_are_no_cubes(data):
     frames = real_frames.labelled_frames(data / "frames" / "l515_crowded", unsure=True)
-    score, _ = real_frames.score_frame(next(frames), Settings())
-    assert score.frame == "l515_crowded/image1" and score.found >= 4
-    assert score.cubes <= 13 and score.phantoms <= 2
+    for frame in list(frames)[:3]:
+        score, _ = real_frames.score_frame(frame, Settings())
+        assert score.phantoms == 0 and 7 <= score.cubes <= score.cubes_labelled, frame.name
+        assert real_frames.score_frame(frame, Settings(), give_sizes=False)[1].sizes_unsure
+
+
+def test_the_width_of_bars_is_no_size_of_cube():
+    bars = [shaped("pink", x, 0.25, "box", (0.084, 0.028, 0.028), 0.3) for x in (-0.15, 0, 0.15)]
+    scene = Perception().perceive(capture([*TABLE.blocks, *bars]))
+    assert scene.estimated_sizes == pytest.approx((SIZE,), rel=0.05)
+    assert len(scene.blocks) == len(TABLE.blocks)
+
+
+def test_a_row_of_one_colour_still_gives_a_size():
+    scene = Perception().perceive(capture(STRUCTURES["row of one colour"]))
+    assert scene.estimated_sizes == pytest.approx((SIZE,), rel=0.05) and scene.sizes_unsure
 
 
 @pytest.mark.parametrize("table", [(215, 180, 125), (130, 85, 55), (60, 110, 85)])

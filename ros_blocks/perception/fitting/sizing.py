@@ -14,6 +14,7 @@ import numpy as np
 
 from ros_blocks.perception.fitting import tops
 from ros_blocks.perception.fitting.explanation import find_blocks
+from ros_blocks.perception.fitting.inspection import OPEN
 from ros_blocks.perception.fitting.piles import Heights
 from ros_blocks.perception.fitting.scoring import is_exemplary
 from ros_blocks.perception.fitting.solids import Solid
@@ -30,6 +31,8 @@ _MOST_TRIED, _MOST_SPOTS = 5, 40
 _HIGHEST = 3.5
 # The share by which a size may be off, before we say that it is unsure.
 _SURE = 0.08
+# The share of cubes that may touch another of their colour by chance.
+_JOINED = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ def estimate_sizes(image: HeightImage, known: Sizes, others: Sequence[Shape]) ->
     """`known` and whatever further sizes the image shows, beside the `others`."""
     points = tops.raised_points(image, tops.step_for(image, [Shape.cube(1.2 * SMALLEST)]))
     explained = find_blocks(image, points, [*known.shapes, *others], _MOST_SPOTS)
+    last_resort = None
     for size in _suggestions(image, points):
         cubes = list[Solid]()
         for _ in range(3 * _is_new(size, known.edges)):
@@ -65,16 +69,23 @@ def estimate_sizes(image: HeightImage, known: Sizes, others: Sequence[Shape]) ->
         heights = Heights.of([Shape.cube(size)], image)
         # High up, on nothing but inferred supports, a square is as likely part of an arm or a bar.
         plain = [c for c in cubes if is_exemplary(image, c, heights) and c.floor < _HIGHEST * size]
-        if plain and SMALLEST <= size <= LARGEST and _is_new(size, known.edges):
-            # Measures that agree may yet all be off by the camera's blur.
-            errors = 2 * np.abs(measures / size - 1).mean(), image.blur * image.pixel / size
-            spread = math.hypot(*errors) / math.sqrt(len(measures))
-            is_unsure = known.is_unsure or spread > _SURE or all(cube.floor for cube in plain)
-            known, explained = (
-                Sizes(tuple(sorted([*known.edges, size])), is_unsure),
-                explained + found,
-            )
-    return known
+        if not (plain and SMALLEST <= size <= LARGEST and _is_new(size, known.edges)):
+            continue
+        if _are_pieces(cubes):
+            last_resort = last_resort or Sizes((size,), is_unsure=True)
+            continue
+        # Measures that agree may yet all be off by the camera's blur.
+        errors = 2 * np.abs(measures / size - 1).mean(), image.blur * image.pixel / size
+        spread = math.hypot(*errors) / math.sqrt(len(measures))
+        is_unsure = known.is_unsure or spread > _SURE or all(cube.floor for cube in plain)
+        known, explained = Sizes(tuple(sorted([*known.edges, size])), is_unsure), explained + found
+    return known if known.edges else last_resort or known
+
+
+def _are_pieces(cubes: list[Solid]) -> bool:
+    """Bars fit as cubes of their own width, but so many of those show no seam to the next."""
+    joined = sum(bool(cube.fit and max(cube.fit.seamless) > OPEN) for cube in cubes)
+    return joined > max(1, _JOINED * len(cubes))
 
 
 def _suggestions(image: HeightImage, points: np.ndarray) -> Iterator[float]:
