@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ros_blocks.grounding.piles import blocks_of, centre_of, columns, xy
 from ros_blocks.grounding.referents import Referents, count_of
@@ -28,10 +28,16 @@ class Answer(Refusal):
 
     def __init__(self, message: str, about: Sequence[Block]) -> None:
         super().__init__(Status.ANSWERED, message)
-        self.about = tuple(dict.fromkeys(block.id for block in about))
+        self.blocks, self.about = about, tuple(dict.fromkeys(block.id for block in about))
 
 
-def answer(question: Term, referents: Referents) -> Answer:
+def answer(questions: Sequence[Term], referents: Callable[[], Referents]) -> Answer:
+    answers = [_answer(question, referents()) for question in questions]
+    about = (block for one in answers for block in one.blocks)
+    return Answer(" ".join(map(str, answers)), list(about))
+
+
+def _answer(question: Term, referents: Referents) -> Answer:
     resolver, sets = referents.resolver, question.all(SET)
     match question.symbol:
         case "help":

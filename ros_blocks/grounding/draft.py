@@ -83,13 +83,23 @@ class Draft:
         raised = (block for block in self.blocks if block.bottom > block.size / 2)
         return [b for b in raised if not after.beneath(b) and before.beneath(b)]
 
+    def close_gaps(self) -> None:
+        """What is left in the air comes down onto what is beneath it."""
+        floating = self.floating()
+        for block in sorted(self.blocks, key=lambda block: block.bottom):
+            if block in floating:
+                lower = (b.top for b in self.at(xy(block), block.size) if b.top < block.top)
+                lowered = moved_to(block, xy(block), max(lower, default=0.0), block.yaw)
+                self.blocks[self.blocks.index(block)] = lowered
+                floating = self.floating()
+
     def goal(self) -> Goal:
         """A block that stays, but on another support, has to make way and be put back."""
         supports, changed = SupportGraph(self.blocks), {*self._placed, *self._removed}
         before, conditions = SupportGraph(self.scene.blocks), []
         for block in sorted(self.blocks, key=lambda block: block.bottom):
-            is_placed = block.id in self._placed
-            if not is_placed and not any(b.id in changed for b in before.beneath(block)):
+            is_placed, stood = block.id in self._placed, self.scene.block(block.id) or block
+            if not is_placed and not any(b.id in changed for b in before.beneath(stood)):
                 continue
             changed.add(block.id)
             place: Place = At(position=block.position)

@@ -79,6 +79,10 @@ class Moving:
         if not step.all("place", "turn"):
             raise unclear(INCOMPLETE)
         anchors = self._anchors(*places)
+        if len(places) == len(step.all("place", "turn")) == 1 and (
+            pile := self._restacked(places[0], anchors)
+        ):
+            return self._as_a_pile(pile, anchors)
         for block in set(moved) & set(anchors) if not step.has("was") else ():
             raise Refusal.because(Cause.CONTRADICTORY, block)
         if places[1:]:
@@ -112,6 +116,29 @@ class Moving:
                 for block in self.moved
             ]
         return conditions
+
+    def _restacked(self, place: Term, anchors: Sequence[Block]) -> list[Block]:
+        """The tower from the bottom up, if blocks go in between two of it or change level in it."""
+        towers = (t for t in self.referents.resolver.supports.towers if not choose.columns(t)[1:])
+        tower = next((one for one in towers if anchors[1:] and set(anchors) <= set(one)), ())
+        others = [block for block in tower if block not in self.moved]
+        levels = sorted(others.index(block) for block in anchors if block in others)
+        is_its_own = len(anchors) == len(tower) > len(others) > 0
+        if place.symbol == "between" and len(anchors) == len(levels) == 2:
+            level = levels[1]
+        elif place.symbol in ("on", "under") and is_its_own:
+            level = len(others) * (place.symbol == "on")
+        else:
+            return []
+        return [*others[:level], *self.moved, *others[level:]]
+
+    def _as_a_pile(self, pile: Sequence[Block], anchors: Sequence[Block]) -> list[Condition]:
+        places = [OnTable(), *(On((block.id,)) for block in pile[:-1])]
+        named = {*self.moved, *anchors}
+        return [
+            Condition(block.id, place, restores=block not in named)
+            for block, place in zip(pile, places, strict=True)
+        ]
 
     def _beneath(self, anchors: Sequence[Block]) -> list[Condition]:
         """The block goes in where the other stands in a pile, and else the other comes to it."""

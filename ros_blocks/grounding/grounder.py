@@ -17,6 +17,7 @@ from ros_blocks.grounding.building import Building
 from ros_blocks.grounding.context import Context
 from ros_blocks.grounding.draft import Draft, moved_to
 from ros_blocks.grounding.drafted import is_drafted
+from ros_blocks.grounding.each import with_each_counted
 from ros_blocks.grounding.geometric import Moving
 from ros_blocks.grounding.learned import LearnedPlaces
 from ros_blocks.grounding.learned_steps import LearnedSteps
@@ -77,8 +78,10 @@ class Grounder:
         if self._settings.make_way == "always":
             program = _as_end_states(program)
         self._program = program
-        for step in program.all("keep"):
-            self._kept += [block.id for block in self._referents().blocks(*step.parts)]
+        if all(step.symbol in QUESTIONS for step in program.parts):
+            raise answer(program.parts, self._referents)
+        for description in (one for step in program.all("keep") for one in step.parts):
+            self._kept += [block.id for block in self._to_keep(description)]
         if program.parts[0].symbol == "keep":
             self.mentions.placed, self.mentions.anchors = list(self._kept), []
         numbered = [pair for pair in enumerate(program.parts, 1) if pair[1].symbol != "keep"]
@@ -109,7 +112,18 @@ class Grounder:
         after = before.after(moves, mentions.placed, mentions.anchors, self._program)
         return replace(after, history=before.history[: -self._undone]) if self._undone else after
 
+    def _to_keep(self, description: Term) -> list[Block]:
+        """ "The others" are those that no other step speaks of."""
+        referents = self._referents()
+        if not description.has("other"):
+            return referents.blocks(description)
+        fitting, terms = referents.resolver.fitting, self._program.without("keep").walk()
+        spoken_of = blocks_of(pile for one in terms if one.symbol == SET for pile in fitting(one))
+        return [block for block in blocks_of(fitting(description)) if block not in spoken_of]
+
     def _drafted(self) -> Goal:
+        if not self._draft.spares:
+            self._draft.close_gaps()
         # An order that leaves a block in the air was perhaps not meant as it is read.
         self.fit *= _A_GUESS ** bool(self._draft.floating() and self._draft.spares)
         return replace(self._draft.goal(), keep=tuple(self._kept))
@@ -137,11 +151,9 @@ class Grounder:
     def _goal_of(self, step: Term) -> Goal:
         referents, scene, sets = self._referents(), self._draft.scene, step.all(SET)
         if step.symbol in QUESTIONS:
-            if self._program.parts[1:]:
-                raise unclear("Give one question or one order at a time.")
-            raise answer(step, referents)
+            raise unclear("Give either questions or an order.")
         if step.symbol in ("put", "be"):
-            return self._put(step, referents)
+            return self._put(with_each_counted(step, referents.resolver), referents)
         if step.symbol in ("undo", "restart"):
             return self._undo((count_of(step) or 1) if step.symbol == "undo" else None)
         if step.symbol in ("home", "resume"):

@@ -152,6 +152,10 @@ class Traits:
     def _between(self, piles: list[Pile], trait: Term) -> list[Pile]:
         if any(one.has("other") for one in trait.parts):
             return choose.by_middle(piles)[0] if len(piles) == 3 else piles
+        named = blocks_of(self.resolver.marks(trait))
+        if len(named) == 2 and len(choose.columns(named)) == 1:
+            lower, upper = choose.as_pile(named)
+            return [pile for pile in self._over(piles, [lower]) if pile[-1].top < upper.top]
         ends = [self._places_of(one) for one in trait.parts]
         if len(ends) == 2:
             pairs = list(itertools.product(*ends))

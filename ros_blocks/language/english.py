@@ -73,6 +73,8 @@ def _description(term: Term) -> str:
     if [part.symbol for part in term.parts] in (["it"], ["them", "all"], ["them"]):
         return term.parts[0].symbol
     number, ordinal, grouping = term.one(NUMBER), term.one("nth"), term.one("grouping")
+    if number and term.has("each"):
+        return f"{in_english(term.without('each'))} of each colour"
     is_plural = term.has("all", "some") or (number and number.value != 1)
     opening = "each" if term.has("each") else "the" * (term.has("all") or not (is_plural or number))
     adjectives = [part for part in term.parts if part.symbol in _ADJECTIVES - {"it", "them"}]

@@ -134,7 +134,7 @@ def _widened(step: Term) -> list[Term]:
 
 def _excused(trial: Trial, trials: Sequence[Trial], scene: Scene) -> Trial:
     """A word makes no difference if a reading that accounts for it leaves the same table."""
-    if not trial.reading.left_out or not trial.decision.plan.is_met:
+    if not trial.reading.left_out or not trial.decision.plan.ok:
         return trial
     is_excused = any(not one.reading.left_out and _agree(trial, one, scene) for one in trials)
     return replace(trial, reading=replace(trial.reading, left_out="")) if is_excused else trial

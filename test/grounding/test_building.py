@@ -148,6 +148,9 @@ LOOSE_CUBES = """
 0,0:r 0,3:g 3,0:b 3,3:b | put(["blue" all] between("red" "green")) | 3,0: 3,3: 0,1:b 0,2:b
 0,0:r 3,0:b 3,3:g | put("blue" "green" tower on("red")) | 3,0: 3,3: 0,0:rbg
 0,0:rg | put([tower] shift(left 3)) | 0,0: 0,3:rg
+0,0:rgr 3,3:b | put("blue" between([bottom "red"] "green")) | 0,0:rbgr 3,3:
+0,0:r 3,0:r 0,3:b 3,3:b | put(["red" each] on(["blue" 1])) | 0,0: 3,0: 0,3:br 3,3:br
+0,0:r 0,3:g 3,0:b | put("green" on("red")) keep([other all]) | 0,3: 0,0:rg
 """
 
 
@@ -231,3 +234,36 @@ def test_sets_count_each_block_once(planner, start, program, end, has_supply):
     scene = table(start, has_supply)
     plan, _ = tried(planner, scene, program)
     assert after(scene, plan) == cells(end), plan.message
+
+
+@pytest.mark.parametrize(
+    ("start", "program", "piles"),
+    [
+        ("0,0:rgbr", 'remove(["green" in([tower])])', "g rbr"),
+        ("0,0:rgbr", "remove([in([tower]) bottom])", "gbr r"),
+        ("0,0:rgb", 'put("red" on([tower]))', "gbr"),
+        ("0,0:rgbr", 'put("green" on([tower]))', "rbrg"),
+        ("0,0:rgb", "put([in([tower]) top] under([tower]))", "brg"),
+        ("0,0:r 3,0:r 0,3:g 3,3:g -3,0:b", "put([each 1] tower)", "brg g r"),
+    ],
+)
+def test_it_leaves_these_piles(planner, start, program, piles):
+    scene = table(start, False)
+    plan, _ = tried(planner, scene, program)
+    assert plan.ok, plan.message
+    columns = {}
+    for x, y, _, colour in sorted(after(scene, plan), key=lambda cell: cell[2]):
+        columns[x, y] = columns.get((x, y), "") + colour
+    assert sorted(columns.values()) == piles.split()
+
+
+@pytest.mark.parametrize(
+    ("program", "reply"),
+    [
+        ('which([between([bottom "red"] "blue") all])', "That is the green block."),
+        ('count(["red" all]) count(["blue" all])', "I count 2 red blocks. I count 1 blue block."),
+    ],
+)
+def test_it_answers(planner, program, reply):
+    plan, _ = tried(planner, table("0,0:rgbr", False), program)
+    assert (plan.status, plan.message) == (Status.ANSWERED, reply)

@@ -118,8 +118,8 @@ def _doubts(
     for solid, supports in beneath.items():
         narrowest[solid] = min(solid.sides[0], sum(map(narrowest.__getitem__, supports)) or 1)
         # One paint that runs on without a seam does not go with a block of another shape.
-        around = near(solid.x, solid.y)
-        joined = [one for one in around if is_seamless(solid, one) or is_seamless(one, solid)]
+        unlike = (one for one in near(solid.x, solid.y) if one.shape != solid.shape)
+        joined = [one for one in unlike if is_seamless(solid, one) or is_seamless(one, solid)]
         is_one_paint = bool(solid.fit and solid.fit.seamless[-1])
         joined += supports * is_one_paint
         is_odd = narrowest[solid] < solid.sides[1] or any(o.shape != solid.shape for o in joined)
