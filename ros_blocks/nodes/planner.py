@@ -33,6 +33,7 @@ from ros_blocks.nodes.base import ERROR, EVERY_ONE, LATCHED, OK, WARN, latency_f
 from ros_blocks.nodes.camera import NewestCloud
 from ros_blocks.nodes.managed import ManagedNode, Peer
 from ros_blocks.nodes.markers import move_markers
+from ros_blocks.nodes.watchdog import IDLE
 from ros_blocks.pipeline.planner import Planner
 from ros_blocks.research.nsif.agent import Agent
 from ros_blocks.research.nsif.sequencer import LearnedSequencer
@@ -96,6 +97,7 @@ class PlannerNode(ManagedNode):
         )
         self.every(0.1, self._watch)
         self.every(1.0, self._report)
+        self.every(0.5, lambda: None if self._inbox else self._heart.publish(String(data=IDLE)))
         self._arm = Peer(self, "arm", lambda: self._follower.abort(_NO_ARM))
         self._seconds: deque[float] = deque(maxlen=100)
         self._answers, self._defect = 0, ""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections import Counter, deque
 from collections.abc import Callable
@@ -22,17 +23,24 @@ from ros_blocks.world.plan import Plan, Status
 PLANNER_DOWN = "The planner node is down. Check the table, and say it again when it is back."
 # Seconds for which a planner that is just back may still answer an instruction.
 _GRACE = 1.0
+# Seconds after its return in which DDS may not yet have linked it to every speaker.
+_LINKING = 3.0
+# Seconds by which an answer may be read before its instruction.
+_APART = 0.5
+IDLE = "idle"
+"""The planner sends this on `heartbeat` while it has answered all that it has heard."""
 
 
 class PlannerWatchdog:
     def __init__(self, node: BlocksNode) -> None:
         self._node = node
         self._waiting: deque[tuple[float, str]] = deque(maxlen=EVERY_ONE.depth)
-        self._answered_early: Counter[str] = Counter()
+        self._answered_early: deque[tuple[float, str]] = deque(maxlen=EVERY_ONE.depth)
         self._unfinished: Counter[str] = Counter()
         """For each order's words, how many more of it have been accepted than have ended."""
         self._planner = Peer(node, "planner", self._on_lost)
-        self._lost_at = -1.0
+        self._lost_at = self._idle_at = -math.inf
+        node.create_subscription(String, "heartbeat", self._on_beat, 10)
         self._plans = None
         self._action: _ActionWatch | None = None
         node.every(0.5, self._check)
@@ -48,20 +56,23 @@ class PlannerWatchdog:
             for topic in ("instruction", "goal", "preview"):
                 self._node.create_subscription(String, topic, self._on_instruction, EVERY_ONE)
             self._action = _ActionWatch(self._node)
-        self._answered_early.clear()
         # An outcome may be read before its Plan, or be of an order from before this node started.
         self._unfinished = +self._unfinished
         if self._planner.has_lived and not self._planner.alive:
             self._on_lost()
         if self._action:
             self._action.answer_before(min(self._lost_at, time.monotonic() - _GRACE))
-        while self._plans and self._waiting:
-            heard_at, text = self._waiting[0]
-            if heard_at > min(self._lost_at, time.monotonic() - _GRACE):
-                break
-            self._waiting.popleft()
+        # A planner that is back has missed only what is still unanswered once it is idle.
+        silent_at = self._idle_at if self._planner.alive else time.monotonic()
+        missed_before = min(self._lost_at + _LINKING, silent_at - _GRACE)
+        while self._plans and self._waiting and self._waiting[0][0] <= missed_before:
+            _, text = self._waiting.popleft()
             self._plans.publish(self._message_of(plan := Plan(Status.FAILED, PLANNER_DOWN, text)))
             self._texts.publish(messages.plan_json_message(plan, plan_only=False))
+
+    def _on_beat(self, beat: String) -> None:
+        if beat.data == IDLE:
+            self._idle_at = time.monotonic()
 
     def _on_lost(self) -> None:
         self._lost_at = time.monotonic()
@@ -78,9 +89,10 @@ class PlannerWatchdog:
 
     def _on_instruction(self, text: String) -> None:
         # The two topics are read in no fixed order, so an answer may come before its instruction.
-        if self._answered_early[text.data] > 0:
-            self._answered_early[text.data] -= 1
-        else:
+        # Any that are older answered action goals, or instructions that never came here.
+        while self._answered_early and self._answered_early[0][0] < time.monotonic() - _APART:
+            self._answered_early.popleft()
+        if not _took(self._answered_early, text.data):
             self._waiting.append((time.monotonic(), text.data))
 
     def _on_plan(self, plan: msg.Plan) -> None:
@@ -88,11 +100,14 @@ class PlannerWatchdog:
             return
         if plan.status == Status.OK and not plan.plan_only:
             self._unfinished[plan.instruction] += 1
-        entry = next((entry for entry in self._waiting if entry[1] == plan.instruction), None)
-        if entry:
-            self._waiting.remove(entry)
-        else:
-            self._answered_early[plan.instruction] += 1
+        if not _took(self._waiting, plan.instruction):
+            self._answered_early.append((time.monotonic(), plan.instruction))
+
+
+def _took(entries: deque[tuple[float, str]], text: str) -> bool:
+    if entry := next((entry for entry in entries if entry[1] == text), None):
+        entries.remove(entry)
+    return entry is not None
 
 
 class _ActionWatch:

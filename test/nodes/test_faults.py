@@ -17,6 +17,7 @@ from rclpy import Parameter
 from rclpy.action import ActionClient
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import String
 from tables import CAMERA, SIZE, TABLE, capture
 from tf2_msgs.msg import TFMessage
 
@@ -123,6 +124,24 @@ def test_a_killed_planner_is_answered_for_and_comes_back(user):
     user.planner_ready()
     assert len(user.heard["move"]) == moves
     assert_works(user)
+
+
+def test_each_instruction_gets_one_answer_while_the_planner_comes_back(user):
+    assert_works(user)
+    user.kill("planner")
+    earlier, sent = len(user.heard["plan"]), []
+
+    def answers():
+        return user.heard["plan"][earlier:]
+
+    while not any(plan.status == "answered" for plan in answers()):
+        sent.append("What do you see?" + " " * len(sent))
+        user.instructions.publish(String(data=sent[-1]))
+        user.idle(0.1)
+        assert len(sent) < 900
+    user.until(lambda: len(answers()) >= len(sent))
+    user.idle(2)
+    assert sorted(plan.instruction for plan in answers()) == sent
 
 
 def test_live_settings_are_checked_and_take_effect(user):
