@@ -11,6 +11,7 @@ import math
 import time
 from collections.abc import Callable
 
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from std_msgs.msg import Header, String
@@ -39,11 +40,25 @@ class ScenePublisher:
         self._cubes.publish(message)
 
 
+class _Paced(ReentrantCallbackGroup):
+    """Leaves a subscription out of the executor's wait for a time after each message."""
+
+    def __init__(self, period: float) -> None:
+        super().__init__()
+        self._period, self._due = period, -math.inf
+
+    def can_execute(self, _entity: object) -> bool:
+        return time.monotonic() >= self._due
+
+    def ending_execution(self, _entity: object) -> None:
+        self._due = time.monotonic() + self._period
+
+
 def subscribe(
-    node: Node, take: Callable[[msg.Scene | String], None], qos: QoSProfile | int
+    node: Node, take: Callable[[msg.Scene | String], None], qos: QoSProfile | int, period: float = 0
 ) -> None:
-    """`messages.scene_of` reads what `take` is given."""
-    whole_at = -math.inf
+    """`messages.scene_of` reads what `take` is given. `period` is the least time between them."""
+    whole_at, groups = -math.inf, [_Paced(period) if period else None for _ in range(2)]
 
     def on_whole(message: String) -> None:
         nonlocal whole_at
@@ -54,5 +69,5 @@ def subscribe(
         if time.monotonic() - whole_at > _SILENCE:
             take(message)
 
-    node.create_subscription(String, "scene_json", on_whole, 1)
-    node.create_subscription(msg.Scene, "scene", on_cubes, qos)
+    node.create_subscription(String, "scene_json", on_whole, 1, callback_group=groups[0])
+    node.create_subscription(msg.Scene, "scene", on_cubes, qos, callback_group=groups[1])

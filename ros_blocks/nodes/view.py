@@ -64,7 +64,7 @@ class ViewNode(BlocksNode):
         self._figure: Future[DescribedFigure | GripperFigure] | None = None
         self._loader = ThreadPoolExecutor(1)
         # Not the latched one, which may be of any age.
-        scenes.subscribe(self, self._on_scene, 1)
+        scenes.subscribe(self, self._on_scene, 1, _TABLE_PERIOD / 2)
         self.create_subscription(String, "plan_json", self._on_plan, EVERY_ONE)
         self.create_subscription(msg.Plan, "outcome", self._on_outcome, EVERY_ONE)
         self.create_subscription(String, "activity", self._on_activity, LATCHED)
@@ -90,7 +90,6 @@ class ViewNode(BlocksNode):
     def _on_plan(self, text: String) -> None:
         with suppress(*_MALFORMED), self._session.transcript() as transcript:
             transcript.answered(json.loads(text.data))
-        self._refresh()
 
     def _on_outcome(self, outcome: msg.Plan) -> None:
         with suppress(*_MALFORMED), self._session.transcript() as transcript:
