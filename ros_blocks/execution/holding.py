@@ -15,6 +15,8 @@ from ros_blocks.world.plan import Refusal, Status
 from ros_blocks.world.scene import Block, Scene
 from ros_blocks.world.support import SupportGraph
 
+_BY_HAND = "Put that right by hand or, if all is well there, call the park service."
+
 
 @dataclass(frozen=True)
 class Held:
@@ -63,7 +65,7 @@ class Held:
             raise Refusal(Status.INFEASIBLE, f'{holds}. Say "put it back" first.')
         if trouble := _no_room(block, scene):
             why = f"which must first go back where it was picked up, and {trouble}"
-            raise Refusal(Status.INFEASIBLE, f"{holds}, {why}. Put that right by hand.")
+            raise Refusal(Status.INFEASIBLE, f"{holds}, {why}. {_BY_HAND}")
         back = f"{block.name} back where it was picked up"
         back += "" if self.is_sure else ", if the arm holds it"
         onward = plan.message if plan.moves else "the arm goes to its rest pose"
@@ -89,4 +91,5 @@ def _no_room(block: Block, scene: Scene) -> str:
         if other.id != block.id and apart < 0.45 * (other.size + block.size):
             return f"{other.name} is there now"
     stands = _is_on_the_table(block) or SupportGraph(scene.blocks).beneath(block)
-    return "" if stands else "what it stood on has gone"
+    # Perception that has started anew knows nothing of what the arm hides.
+    return "" if stands else "what it stood on has gone, or is hidden"
