@@ -3,7 +3,7 @@
 python -m benchmarks.working_day [MINUTES] [SEED]
 
 Nodes are killed only in the first third, since a new process would hide any growth of memory. That
-is measured over the last half.
+is measured over the last half. When a reply says to call the park service, the speaker does.
 """
 
 from __future__ import annotations
@@ -30,8 +30,8 @@ _NAMESPACE, _NODES = f"/working_day_{os.getpid()}", ("perception", "planner", "a
 _APART = "Take everything apart."
 # Each order, and the levels of cubes that the table must then have.
 _LEVELS = {"Build a tower of three blocks.": 3, "Build a pyramid of three blocks.": 2, _APART: 1}
-# In seconds: for an answer, for an accepted order to end, and between faults.
-_ANSWER_TIME, _BUILD_TIME, _FAULT_GAP = 30, 300, (20, 45)
+# In seconds: for an answer, for an accepted order to end, for the arm to park, and between faults.
+_ANSWER_TIME, _BUILD_TIME, _PARK_TIME, _FAULT_GAP = 30, 300, 10, (20, 45)
 # In m/s. A cube that is out of the fingers and sinks faster has been dropped.
 _FALLING = 0.3
 
@@ -42,6 +42,7 @@ class Day:
     def __init__(self, stack: Any, rng: random.Random) -> None:
         import rclpy
         from std_msgs.msg import String
+        from std_srvs.srv import Trigger
 
         from ros_blocks import msg
         from ros_blocks.nodes.simulator import SimulatorNode
@@ -60,6 +61,7 @@ class Day:
         node.create_subscription(msg.Plan, "plan", self.plans.append, 100)
         node.create_subscription(msg.Plan, "outcome", self.outcomes.append, 100)
         node.create_subscription(msg.MoveResult, "move_result", self._on_result, 100)
+        self.parker = node.create_client(Trigger, "park")
         node.create_timer(0.02, self._watch)
         self.rubbish = list(_rubbish(node))
 
@@ -94,6 +96,10 @@ class Day:
             return "lost"
         if (last := (plans + outcomes)[-1]).status != "ok":
             note(f"{text} {last.status}: {last.message}")
+            if "call the park service" in last.message:
+                self.counts["parked"] += 1
+                self.parker.call_async(self.parker.srv_type.Request())
+                self.until(lambda: False, _PARK_TIME)
             return "failed" if is_accepted else "refused"
         levels = round(max(cube.top for cube in self.simulator.robot.cubes()) / SIZE)
         # Something that was built earlier may still stand beside it.
@@ -189,7 +195,7 @@ def work(stack: Any, seconds: float, rng: random.Random) -> list[dict[str, Any]]
             break
     day.simulator.stop()
     first, last = (median(some) for some in (memory[:5], memory[-5:]))
-    kinds = "done", "failed", "refused", "falsely done", "lost", "twice", "dropped"
+    kinds = "done", "failed", "refused", "parked", "falsely done", "lost", "twice", "dropped"
     figures = {"peak_mb": round(max(memory)), "growth_%": round(100 * (last / first - 1), 1)}
     return [dict(faults), {kind: day.counts[kind] for kind in kinds} | figures]
 

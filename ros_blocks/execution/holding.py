@@ -27,10 +27,15 @@ class Held:
     """The camera has seen it picked up."""
 
     def is_released(self, scene: Scene) -> bool:
-        """Whether it is seen to stand somewhere. After a long absence it has a new id."""
+        """Whether it is seen to stand somewhere.
+
+        After a long absence it has a new id, and if perception has restarted, that may be one that
+        a block of another colour had.
+        """
         label, supports = self._on(scene).label, SupportGraph(scene.blocks)
+        alike = {block.id for block in self.before.blocks if block.label == label}
         return any(
-            (block.id == self.block or (block.label == label and not self.before.block(block.id)))
+            (block.id == self.block or (block.label == label and block.id not in alike))
             and not block.inferred
             # Perception may imagine a pile beneath a block that is in the air.
             and (_is_on_the_table(block) or any(map(self._is_real, supports.beneath(block))))

@@ -108,6 +108,11 @@ def test_a_held_block_is_not_put_back_where_there_is_no_place_for_it(ours):
     assert all(command.waypoints for command in ours.commands)
 
 
+def test_a_block_is_known_to_be_released_under_an_id_that_another_had(theirs):
+    holding(theirs).show(replace(RED, id=GREEN.id), BLUE, replace(GREEN, id=9))
+    assert theirs.say('put("green" on("blue"))').ok
+
+
 def test_a_question_is_answered_during_a_move(ours):
     ours.say(RED_ON_BLUE)
     answer = ours.say('where("green")')
