@@ -17,7 +17,7 @@ from ros_blocks import msg
 from ros_blocks.io.point_fields import cloud_of_message
 from ros_blocks.io.settings import Settings
 from ros_blocks.nodes import messages, scenes, transforms
-from ros_blocks.nodes.base import EVERY_ONE, LATCHED, OK, BlocksNode, run
+from ros_blocks.nodes.base import EVERY_ONE, LATCHED, OK, BlocksNode, give_way, run
 from ros_blocks.nodes.joint_states import JointStates
 from ros_blocks.nodes.remote_settings import settings_in, settings_request
 from ros_blocks.view import drawing
@@ -75,6 +75,8 @@ class ViewNode(BlocksNode):
         self.every(_ARM_PERIOD, self._draw_arm)
         self.every(_TABLE_PERIOD, self._refresh)
         self.every(_SETTINGS_PERIOD, self._ask_settings)
+        # Drawing comes after perception. The server's thread, which sends a stop, runs already.
+        give_way(10)
         print(f"ros_blocks: the page is at {access.url}", flush=True)
 
     def stop(self) -> None:
