@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 # In metres: the least height that is not table, a cell of the ground plan, and the widest object.
 _RAISED, _CELL, _WIDEST = 0.008, 0.008, 0.6
+# Fewer give no extent worth a grasp.
 _FEWEST_POINTS = 50
 # Of a detection's measured pixels, this share must be the object. "Dining table" has less.
 _LEAST_SHARE = 0.25
@@ -87,7 +88,7 @@ def objects_in(
 
 
 def _is_over_the_table(places: np.ndarray, scene: Scene) -> np.ndarray:
-    # An object at the far edge hides the table that it stands on.
+    # An object at the far edge hides the table that it stands on, so it may be 5 cm beyond.
     if scene.outline:
         return depth_inside(scene.outline, places[:, :2]) > -0.05
     return (np.abs(places[:, :2]) < np.array(scene.extent()) / 2 + 0.05).all(1)
@@ -96,6 +97,7 @@ def _is_over_the_table(places: np.ndarray, scene: Scene) -> np.ndarray:
 def _is_of_a_cube(places: np.ndarray, scene: Scene) -> np.ndarray:
     inside = np.zeros(len(places), bool)
     for block in scene.blocks:
+        # In its own lengths: the margins take in a cube's blurred rim.
         within = Footprints.of([replace(block, size=1.3 * block.size)]).hold(places[:, :2])[:, 0]
         inside |= within & (places[:, 2] < block.top + 0.2 * block.size)
     return inside
@@ -121,6 +123,7 @@ def _extent(
     places: np.ndarray, eye: np.ndarray
 ) -> tuple[tuple[float, float], tuple[float, float], float, float]:
     """Centre, length and width, yaw and top. The far side is taken to mirror the near one."""
+    # Percentiles stand for extremes, which a few stray points would decide.
     top = float(np.percentile(places[:, 2], 99.5))
     plan = places[:, :2]
     away = plan.mean(0) - eye[:2]

@@ -19,6 +19,7 @@ from ros_blocks.perception.table.height_image import (
     stopped_at,
 )
 
+# A face is sampled on this many pixels squared. With fewer in view, its colour would be noise.
 _GRID = 5
 _FEWEST_PIXELS = 4
 # Light comes from above, so a side is about this bright beside the top.
@@ -53,6 +54,7 @@ def is_masked(image: HeightImage, solid: Solid, colour: Rgb | None, table: Rgb |
         image, solid.x, solid.y, solid.top, solid.sides[0], solid.ground
     ).tolist()
     unlike = (pixel for pixel in around if unlikeness(pixel, colour) > 0.9)
+    # Of 16 probes, 6 must meet the table. Four of another paint show that no sleeve is there.
     return len(around) >= 6 and len(list(itertools.islice(unlike, 4))) < 4
 
 
@@ -80,6 +82,7 @@ def _block_colours(image: HeightImage, solids: np.ndarray, table: np.ndarray) ->
     places = np.empty((3 * _GRID**2, 2), np.int64)
     misfits = np.full((len(solids), 2 * _SHIFT + 1, 2 * _SHIFT + 1), np.nan)
     for k in range(len(solids) if image.colours.size else 0):
+        # Edges are mixed with what lies beyond them, so only the middle of a face is read.
         count = _bare(image, solids, k, places, _face_pixels(image, solids[k], -1, 0.6, places, 0))
         if count >= _GRID**2 // 3:
             colours[k] = _commonest(_colours_at(image, places[:count], 0, 0))
@@ -118,6 +121,7 @@ def _side_shade(image: HeightImage, solids: np.ndarray, k: int, down: int, acros
 @kernel
 def _share_a_pile(solids: np.ndarray, one: int, other: int) -> bool:
     apart = math.hypot(solids[one, X] - solids[other, X], solids[one, Y] - solids[other, Y])
+    # In half lengths: blocks side by side are 2 apart, and stacked ones nearer.
     return bool(apart < 1.6 * solids[other, HALF_X])
 
 
@@ -149,7 +153,11 @@ def _registration(
 def _add_misfits(
     image: HeightImage, places: np.ndarray, table: np.ndarray, misfits: np.ndarray
 ) -> None:
-    """A face misfits if its colours vary, or if they are the table's."""
+    """A face misfits if its colours vary, or if they are the table's.
+
+    The unit is a channel's share of the light, and 12 levels are added as in `unlikeness`. Shade
+    counts a fifth, a stride costs 0.003 so that ties go to no shift, and 0.06 is another paint.
+    """
     table_red, table_green = (
         (table[0] + 12) / (table.sum() + 36),
         (table[1] + 12) / (table.sum() + 36),
@@ -188,6 +196,7 @@ def _colours_at(image: HeightImage, places: np.ndarray, down: int, across: int) 
 def _bare(image: HeightImage, solids: np.ndarray, k: int, places: np.ndarray, count: int) -> int:
     """Keeps those of a top's pixels that do not show the foot of a block standing on it."""
     for above in solids:
+        # It may be off by 0.3 of its height, and its foot is taken 6% wider, for the fit's error.
         resting = abs(above[TOP] - above[HEIGHT] - solids[k, TOP]) < 0.3 * above[HEIGHT]
         if resting and math.hypot(above[X] - solids[k, X], above[Y] - solids[k, Y]) < 2 * (
             above[HALF_X] + solids[k, HALF_X]
@@ -217,6 +226,7 @@ def _face_pixels(
     # Seen nearly edge-on, a face is so thin that its colours are its neighbours'.
     if side >= 0 and facing * size < 3 * image.pixel * fall:
         return count
+    # On a side, an error of 0.15 lengths in the pose moves the height by more, the steeper the ray.
     slack = 1.5 * image.tolerance
     if side >= 0:
         slack = min(
@@ -240,6 +250,7 @@ def _commonest(pixels: np.ndarray) -> np.ndarray:
     """The mean of the largest group of like pixels, so that a glint or a logo has no say."""
     best, most = np.zeros(3), 0
     for centre in pixels:
+        # In levels, summed over the channels: the camera's noise, and shading of 12%.
         reach = 15 + 0.12 * (centre[0] + centre[1] + centre[2])
         red = green = blue = 0.0
         count = 0

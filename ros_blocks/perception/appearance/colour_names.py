@@ -70,6 +70,7 @@ def names_of(
     """
     if not colours:
         return []
+    # In levels: a table below 45 is too dark to show a tint, and one that is unseen is mid grey.
     rgb, level = np.array(colours), max(table or (128,))
     tint = np.log(np.maximum(table or (128, 128, 128), 1) / max(level, 1)) * (level > 45)
     lights = _LIGHTS[:, :1] * tint + _LIGHTS[:, 1:] * _WAYS[0]
@@ -98,7 +99,10 @@ def names_of(
 
 
 def unlikeness(one: Sequence[float], other: Sequence[float]) -> float:
-    """About 1 is a different paint. Shade alone counts for less."""
+    """About 1 is a different paint: 0.2 in the channels' shares, or a contrast of 0.4 in shade.
+
+    Each channel gets 12 levels more, or noise would give a dark colour any hue.
+    """
     light, other_light = sum(one) + 36, sum(other) + 36
     hue = sum(
         abs((a + 12) / light - (b + 12) / other_light) for a, b in zip(one, other, strict=True)

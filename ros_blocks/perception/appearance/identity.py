@@ -33,6 +33,7 @@ def _misfit(entry: Entry, size: float, rgb: Rgb | None, colour: str) -> float | 
     """None if the entry does not fit. Of those that do, the one that says most is least."""
     if entry.tag is not None or entry.size not in (None, size):
         return None
+    # In `unlikeness`: a sample that fits is below 0.9, so even with no size it beats a name's 1.
     vague = 0.1 * (entry.size is None)
     if entry.colour is None:
         return 2 + vague

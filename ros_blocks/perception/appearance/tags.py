@@ -17,6 +17,7 @@ Tag = tuple[str, int]
 """A family and an id."""
 # The detector wants several pixels for each of a tag's bits.
 _ENLARGED = 120
+# In half lengths and heights from a top's middle: a box that holds the block at any yaw.
 _CORNERS = np.array(list(itertools.product((-1.6, 1.6), (-1.6, 1.6), (-1.1, 0.1))))
 
 
@@ -53,6 +54,7 @@ class TagReader:
             np.array([pixels.min(0), pixels.max(0) + 1]).clip(0).astype(int)
         )
         crop = image.colours[top:bottom, left:right]
+        # In pixels: too few for a tag's bits.
         if min(crop.shape[:2]) < 12:
             return None
         scale = max(1.0, _ENLARGED / min(crop.shape[:2]))

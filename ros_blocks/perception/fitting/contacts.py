@@ -9,6 +9,7 @@ from ros_blocks.perception.fitting.solids import Nearby, Solid
 from ros_blocks.perception.table.height_image import HeightImage, kernel, stopped_at
 from ros_blocks.world.pose import QUARTER_TURN, cube_yaw
 
+# Each round passes a push on along a row. They end early once overlaps are under 0.1 mm.
 _ROUNDS = 12
 # In radians: neighbours that are turned alike.
 _SQUARE_ON = math.radians(8)
@@ -69,6 +70,7 @@ def _joint(solid: Solid, other: Solid) -> tuple[int, float, float] | None:
     axis = int(abs(offsets[1]) / solid.sides[1] > abs(offsets[0]) / solid.sides[0])
     theirs = other.sides[(axis + round(turn / QUARTER_TURN)) % 2]
     gap = abs(offsets[axis]) - (solid.sides[axis] + theirs) / 2
+    # In its own lengths: another layer, or a diagonal neighbour, would be off by 1.
     is_level = abs(other.top - solid.top) < 0.3 * solid.size
     if (
         is_level

@@ -50,10 +50,12 @@ def blocks_in(image: HeightImage, shapes: Sequence[Shape]) -> list[Solid]:
 
 
 def _spots(image: HeightImage, points: np.ndarray, heights: Heights) -> list[Spot]:
+    # Blur lowers a top, so it need be only 0.6 as high as the lowest block.
     patches, spots = tops.level_patches(points, 0.6 * heights.lowest, 1.2 * image.tolerance), []
     for shape in heights.shapes:
         long, wide, high = shape.extent
-        # A patch that is one whole top has its block's middle.
+        # In its own lengths: a patch that is one whole top has its block's middle within 0.3, and
+        # any other within 0.6. One that is under a quarter as wide is an edge.
         level = [
             Spot(x, y, top, shape, long * (0.3 if parts == 1 and width > 0.55 * long else 0.6))
             for x, y, top, width, parts in tops.spots_of(*patches, long).tolist()

@@ -41,6 +41,7 @@ _OTHER_PAINT = 0.4
 @kernel
 def shares(patch: Patch, solid: np.ndarray, drawn: np.ndarray) -> tuple[Rays, float]:
     """Also its top's `scatter`. Every camera is unsure at edges, so only rays well inside count."""
+    # The rim is a blurred sample wide. The shares of its height clear the top's edge and the foot.
     inner, rim = solid.copy(), min((0.6 + patch.blur) * patch.spacing, 0.4 * solid[HALF_Y])
     inner[HALF_X], inner[HALF_Y] = solid[HALF_X] - rim, solid[HALF_Y] - rim
     inner[TOP], core = solid[TOP] - 0.1 * solid[HEIGHT], np.empty_like(drawn)
@@ -65,6 +66,7 @@ def shares(patch: Patch, solid: np.ndarray, drawn: np.ndarray) -> tuple[Rays, fl
             sides += 1
     n = max(top + sides + through + blocks + others + missing, 1)
     rays = Rays(top / n, sides / n, through / n, blocks / n, others / n, missing / n, outside / n)
+    # Five perfect samples are added, so that a top of very few is not damned by one.
     return rays, math.sqrt(squares / (top + 5))
 
 
@@ -84,6 +86,7 @@ def surroundings(
 ) -> np.ndarray:
     cos, sin, counts = math.cos(solid[YAW]), math.sin(solid[YAW]), np.zeros((5, 4))
     size, top, high, slack = 2 * solid[HALF_Y], solid[TOP], solid[HEIGHT], OUTLIER * patch.noise
+    # In metres: from just past the fit's error, to the patch's edge.
     near, far = 0.05 * size + 0.5 * patch.spacing, MARGIN * size + patch.spacing
     for i in range(len(expected)):
         z = patch.heights[i]
@@ -92,6 +95,7 @@ def surroundings(
             past_a, past_b = abs(a) - solid[HALF_X], abs(b) - solid[HALF_Y]
             if min(past_a, past_b) < -2 * near and -near < max(past_a, past_b) < 2 * near:
                 counts[BROKEN, int(a > 0) if past_a > past_b else 2 + int(b > 0)] += 1
+        # What is this low is the table's noise, or the blur at a block's foot.
         if z < max(2 * slack, 0.3 * high):
             continue
         # What is higher may hide what goes on beneath it.
@@ -133,6 +137,7 @@ def surroundings(
 @kernel
 def near_edges(patch: Patch, solid: np.ndarray, around: np.ndarray) -> np.ndarray:
     """For colours and for heights: 1, but 0 about each side where those go on, and show no edge."""
+    # An edge spreads over a sample and a half, and the blur.
     cos, sin, reach = math.cos(solid[YAW]), math.sin(solid[YAW]), (1.5 + patch.blur) * patch.spacing
     usable = np.ones((2, len(patch.heights)), f32)
     for side in range(4):

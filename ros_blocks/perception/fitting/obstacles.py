@@ -12,6 +12,7 @@ from ros_blocks.perception.table.frame import GROUND_CELL
 from ros_blocks.perception.table.height_image import HeightImage, kernel, place_of
 from ros_blocks.world.scene import Obstacle
 
+# All in metres. Anything lower is lost in the table's noise.
 _LOWEST = 0.008
 # Rays that end this far below the top show that there is no table to put a block on.
 _PIT = 0.03
@@ -40,6 +41,7 @@ def _explained(image: HeightImage, points: np.ndarray, step: int, solids: np.nda
     explained = np.zeros((rows, columns), np.bool_)
     for k in range(len(solids)):
         solid = solids[k].copy()
+        # In metres: the most of a fit's error, the veil's three pixels, and the noise.
         margin = max(0.36 * solid[HALF_Y], (3 + image.blur) * image.pixel, 1.2 * image.tolerance)
         x, y, lid, depth = solid[X], solid[Y], solid[TOP] + margin, solid[HEIGHT] + 2 * margin
         cos, sin, solid[TOP], solid[HEIGHT] = math.cos(solid[YAW]), math.sin(solid[YAW]), lid, depth
@@ -79,7 +81,7 @@ def _occupied(
             if -_PIT < height < lowest:
                 bare[row, column] = True
                 continue
-            # A lone point is noise: most of its neighbours must lie on the same surface.
+            # A lone point is noise: five of the nine about it must lie on the same surface.
             alike = 0
             for a in range(i - 1, i + 2):
                 for b in range(j - 1, j + 2):
@@ -104,7 +106,8 @@ def _occupied(
 def _merge_cells(occupied: np.ndarray) -> np.ndarray:
     """Joins cells of like height into boxes: a row of centre and size for each."""
     rows, columns, _ = occupied.shape
-    # Heights within about half of each other share a class, which keeps the boxes few.
+    # Heights within about half of each other share a class, which keeps the boxes few. What
+    # hangs 10 cm up has classes of its own, since a block fits beneath it.
     classes = np.zeros((rows, columns), np.int64)
     for i in range(rows):
         for j in range(columns):

@@ -45,6 +45,7 @@ def paint_of(
     for i in range(count):
         is_on_it = abs(heights[i] - drawn[1, i]) < OUTLIER * patch.deviation[i]
         core[i] = min(core[i], drawn[0, i]) * colours[3, i] * (1 - patch.inside[i]) * is_on_it
+        # The table's colour is wanted. Other things count a hundredth, for when none of it shows.
         is_table = heights[i] < 2 * OUTLIER * patch.noise
         around[i] = colours[3, i] * (drawn[0, i] < 0.01) * (1 if is_table else 0.01)
     on_it, beside = dot(core, colours[3]), dot(around, colours[3])
@@ -57,6 +58,7 @@ def paint_of(
     # Where the same paint goes on all round, it shows no outline.
     erode(weight, patch.width, 2, spare)
     too_high = solid[TOP] + OUTLIER * patch.noise * (1 + patch.blur)
+    # In heights below its top: the block beneath, clear of both seams. Most must have its paint.
     beneath = painted = 0.0
     for i in range(count if is_column else 0):
         if (
@@ -124,6 +126,7 @@ def _unmix(
 ) -> None:
     """Takes each colour for a mix of the two, either of which may be in shade."""
     (r, g, b), (r2, g2, b2), zero, one = own, table, f32(0), f32(1)
+    # Three levels are added, so that black divides by no zero.
     bright, other = r * r + g * g + b * b + f32(9), r2 * r2 + g2 * g2 + b2 * b2 + f32(9)
     # Where the two have one hue, only the wish that the shares add up to 1 tells them apart.
     wish = f32(_SHADE**2) * (bright + other)

@@ -146,6 +146,7 @@ def _read(
     for row in range(high, high + len(patch.heights) // patch.width * stride, stride):
         for column in range(left, left + patch.width * stride, stride):
             i, u, v = i + 1, column + half, row + half
+            # A ray that hardly falls is given 1°, so that its slope stays finite.
             fall = 1 / min(r[6] * u + r[7] * v + r[8], -0.02)
             slopes[0, i] = (r[0] * u + r[1] * v + r[2]) * fall
             slopes[1, i] = (r[3] * u + r[4] * v + r[5]) * fall
@@ -175,12 +176,14 @@ def _claim(
 ) -> None:
     """A solid claims the points on it, and those in the veil that blur hangs behind its edges."""
     slopes, heights, claimed, inside = patch.slopes, patch.heights, patch.claimed, patch.inside
+    # The veil is under a sample wide, plus the blur.
     rim, middle = (0.7 + patch.blur) * patch.spacing, len(heights) // 2
     x_slope, y_slope, other = slopes[0, middle], slopes[1, middle], solid.copy()
     slope = math.hypot(x_slope, y_slope)
     for k in range(len(others)):
         dx, dy = others[k, X] - solid[X], others[k, Y] - solid[Y]
         rise = others[k, TOP] - others[k, HEIGHT] / 2 - solid[TOP] + solid[HEIGHT] / 2
+        # In half lengths: to the patch's corner, and to the other's. Any further one cannot show.
         reach = 2.4 * solid[HALF_X] + 1.5 * others[k, HALF_X]
         reach += slope * (solid[HEIGHT] + others[k, HEIGHT]) / 2
         if (dx - x_slope * rise) ** 2 + (dy - y_slope * rise) ** 2 > reach**2:
@@ -195,6 +198,7 @@ def _claim(
             other[TOP],
             OUTLIER * patch.noise,
         )
+        # One that it stands on is a whole height lower.
         is_level = others[k, TOP] > solid[TOP] - 0.7 * solid[HEIGHT]
         for i in range(len(heights)):
             cover = out[0, i] * ((low < heights[i]) & (heights[i] < min(out[1, i], top) + slack))

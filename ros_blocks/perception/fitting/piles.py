@@ -58,7 +58,7 @@ class Heights:
 
     @cached_property
     def reach(self) -> float:
-        """Blocks that are further apart than this neither touch nor crowd each other."""
+        """Blocks further apart neither touch nor crowd: a diagonal's 1.4 lengths, and a margin."""
         return 1.8 * max(shape.extent[0] for shape in self.shapes)
 
     @cached_property
@@ -112,7 +112,8 @@ def supports_of(solids: list[Solid], heights: Heights) -> dict[Solid, list[Solid
 def trust_heights(beneath: dict[Solid, list[Solid]]) -> None:
     """Sets each one's `lift`, unless the camera reads tops low."""
     above = {support: solid for solid, supports in beneath.items() for support in supports}
-    # Where a block is covered, the foot of the one above can pass for its top.
+    # Where a block is covered, the foot of the one above can pass for its top. So a quarter of its
+    # rays must end on its top, and its middle must be bare.
     lifts = {
         solid: solid.bottom - solid.ground - solid.floor
         for solid in beneath

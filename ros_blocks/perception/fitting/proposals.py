@@ -48,7 +48,8 @@ def best_rectangle(
     A whole top, and nothing else, scores 1.
     """
     x, y, long, wide = solid[X], solid[Y], 2 * solid[HALF_X], 2 * solid[HALF_Y]
-    # Blur takes a rim off a top, and only the middle of a round one is a level rectangle.
+    # Blur takes a rim off a top, and only the middle of a round one is a level rectangle: a square
+    # of nearly a disc's area, or the 0.6 of a roller's width that slopes gently.
     rim = min(image.blur * spacing_at(image, x, y, solid[TOP]), 0.25 * wide)
     long = long * (0.85 if solid[PROFILE] == DISC else 1) - rim
     wide = wide * (0.85 if solid[PROFILE] == DISC else 0.6 if solid[PROFILE] == ROLLER else 1) - rim
@@ -107,6 +108,7 @@ def _beside(others: np.ndarray, solid: np.ndarray, reach: float) -> np.ndarray:
         x, y, top, height = others[k, X], others[k, Y], others[k, TOP], others[k, HEIGHT]
         shared = min(solid[TOP], top) - max(solid[TOP] - solid[HEIGHT], top - height)
         apart = math.hypot(x - solid[X], y - solid[Y]) - 2 * others[k, HALF_X]
+        # Blocks of two layers may seem to share a little of their height, by the fits' error.
         if shared > 0.3 * min(solid[HEIGHT], height) and apart < reach:
             cos, sin = math.cos(others[k, YAW]), math.sin(others[k, YAW])
             for column, term in enumerate((x, y, others[k, HALF_X], others[k, HALF_Y], cos, sin)):
@@ -183,7 +185,7 @@ def _evidence(
 
 @inlined
 def _colour_step(image: HeightImage, row: int, column: int, row_2: int, column_2: int) -> float:
-    """How unlike two pixels are. About 1 is a different paint; shade alone counts for less."""
+    """As `unlikeness`, but a quarter keener, since neighbours on a face are lit alike."""
     c = image.colours
     r, g, b = c[row, column, 0] + 12.0, c[row, column, 1] + 12.0, c[row, column, 2] + 12.0
     r2, g2, b2 = (
@@ -215,6 +217,7 @@ def solid_at(image: HeightImage, solids: np.ndarray, row: int, column: int, slac
 @kernel
 def is_hemmed_in(image: HeightImage, others: np.ndarray, solid: np.ndarray) -> bool:
     """Spares searching most of an arm: a third of what stands close is higher, and is no block."""
+    # It probes just past its corners, for what is a third of a block higher, which no blur is.
     crowded, reach, top, size = 0, 1.5 * solid[HALF_Y], solid[TOP], solid[HEIGHT]
     for probe in range(12):
         way = probe * math.pi / 6

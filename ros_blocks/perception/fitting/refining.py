@@ -95,7 +95,7 @@ def refined(
     last = np.zeros(_UNKNOWNS)
     roundness, spreads[_ROUND] = spreads[_ROUND], _FIXED**-0.5
     for turn in range(_ROUNDS * moves):
-        # The slopes take most of the time, and change little with a short step.
+        # The slopes take most of the time, and change little within a third of a sample.
         _linearise(patch, solid, base, found, moved > 0.3 + patch.blur / 2, drawn, slopes, spare[0])
         moved = 0.0 if moved > 0.3 + patch.blur / 2 else moved
         _compare(patch, solid, paint, usable, found, drawn, slopes, misses, weights)
@@ -191,6 +191,7 @@ def _draw(
     bottom = max(solid[TOP] - solid[HEIGHT], 0.0)
     foot = 0.0 if base != _ALONE and solid[PROFILE] != ROLLER else bottom
     cast(patch.slopes, patch.eye, solid, foot, patch.spacing, out)
+    # Within 0.3 heights of the table, it stands on that, and on no column.
     low = bottom * (base == _COLUMN and bottom > foot + 0.3 * solid[HEIGHT])
     compose(patch.slopes, patch.behind, solid, low, patch.spacing, out)
     smooth(out[0], patch.width, min(patch.blur, _COLOUR_BLUR), spare)
@@ -213,9 +214,11 @@ def _linearise(
     _draw(patch, solid, base, blur, drawn, spare)
     for unknown in range(_BLUR + 1 if anew else 0):
         changed, change, slope = solid.copy(), np.zeros(_UNKNOWNS), slopes[unknown]
+        # In samples: short enough to be linear, and long enough to show in the picture.
         step = change[unknown] = 1.0 if unknown == _ROUND else 0.25
         _move(changed, change, patch.spacing)
         if unknown == _ROUND:
+            # No fit stretches a square that far, so it would round off to a roller.
             is_oblong = solid[HALF_X] > 1.4 * solid[HALF_Y]
             changed[PROFILE] = SQUARE if solid[PROFILE] else ROLLER if is_oblong else DISC
             # A disc of the same area differs in nothing but its curve.

@@ -131,6 +131,7 @@ def compose(
 @vectorised
 def smooth(values: np.ndarray, width: int, blur: float, spare: np.ndarray) -> None:
     """A Gaussian blur, in place. The outermost samples get less of it."""
+    # 2.2 deviations hold 97% of the kernel.
     reach = min(int(2.2 * blur + 0.5), width // 4, len(values) // width // 4)
     total = 1.0
     for k in range(1, reach + 1):

@@ -80,6 +80,7 @@ class Search:
 
     def run(self) -> list[Solid]:
         while self._later:
+            # Tops within 0.3 of the lowest block's height are one level.
             lowest = max(spot.top for spot in self._later) - 0.3 * self._heights.lowest
             level = [spot for spot in self._later if spot.top >= lowest]
             self._later = [spot for spot in self._later if spot.top < lowest]
@@ -107,6 +108,8 @@ class Search:
                 self._add(solid)
                 places = places_beside(self._image, solid)
                 for spot in spots(solid.x, solid.y):
+                    # Half of each length, and a margin: a spot further off cannot overlap the new
+                    # block.
                     reach = spot.reach + 0.6 * (solid.sides[0] + spot.shape.extent[0])
                     if math.hypot(spot.x - solid.x, spot.y - solid.y) < reach:
                         spot.is_taken |= solid.covers(spot.x, spot.y) and not spot.carries
@@ -118,6 +121,7 @@ class Search:
 
     def _is_known(self, place: tuple[float, float], like: Solid, spots: Nearby[Spot]) -> bool:
         """Whether it has a block, or a spot that is for just that place."""
+        # In its own lengths: half a layer, and about the error of a place.
         level = (one for one in self._near(*place) if abs(one.top - like.top) < 0.5 * like.size)
         exact = (one for one in spots(*place) if not one.reach and one.shape == like.shape)
         return any(one.covers(*place) for one in level) or any(
@@ -179,6 +183,7 @@ class Search:
             return None
         # A shape that its surface runs on from explains only a part of the thing.
         least += _PARTLY * sum(solid.fit.runs_on if solid.fit else ())
+        # Its worth grows with its size, and is still above 0 at the provisional misfit.
         return (1.5 - least) * math.sqrt(math.prod(spot.shape.extent)), solid
 
     def _collides(self, solid: Solid) -> bool:
@@ -203,6 +208,7 @@ class Search:
                 shape for shape in shapes if shape.extent[0] >= long and shape.extent[1] >= wide
             ]
             shapes = wider if through < sum(_THROUGH_UNSEEN) / 2 else shapes
+        # A support's middle is within 0.4 of their two lengths, or they would hardly overlap.
         self._later += [
             Spot(solid.x, solid.y, level, shape, 0.4 * (shape.extent[0] + long), solid)
             for shape in shapes
@@ -220,6 +226,7 @@ class Search:
         """Where its support's top is. A sharp camera can tell that something thin lies between."""
         height = solid.bottom - solid.ground
         gap = (height - self._heights.floor_near(height)) * (self._image.blur < SHARP)
+        # Less is noise, and more than a fifth of a block is nothing thin.
         return solid.bottom - gap * (self._image.tolerance / 2 < gap < 0.2 * solid.size)
 
     def _infer_support(self, solid: Solid) -> None:
@@ -239,6 +246,7 @@ class Search:
             rays = support.rays = inspect(self._image, self._rows, support)
             # A larger block would show its rim.
             rim = 0.01 + rays.top / 2 if shape.extent[0] > long else 1
+            # An unknown thing that hides a fifth of it may as well be what holds the block up.
             is_possible = rays.through < min(_THROUGH_UNSEEN[not is_sharp], rim)
             if is_possible and rays.behind_others < 0.2 and not self._collides(support):
                 self._add(support)

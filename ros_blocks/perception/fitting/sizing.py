@@ -107,6 +107,7 @@ def _votes(image: HeightImage, points: np.ndarray) -> Iterator[tuple[float, floa
     # The level test takes a rim off each patch, and so does a camera's blur.
     rim = image.pixel * 2 * (len(image.heights) // max(len(points), 1) + image.blur)
     for patch in np.split(members, ends[:-1]):
+        # Fewer points tell no width. A uniform strip's variance is a twelfth of its width squared.
         if len(patch) < 6:
             continue
         x, y, top = patch.mean(0).tolist()
@@ -114,6 +115,7 @@ def _votes(image: HeightImage, points: np.ndarray) -> Iterator[tuple[float, floa
         narrow, wide = np.sqrt(12 * np.linalg.eigvalsh(np.cov(patch[:, :2].T)).clip(0)) + rim
         # A lid or a book has many more points than a cube, and no more say.
         worth = min(math.sqrt(len(patch)), 6) * (narrow / wide) ** 2
+        # In widths: up to 1.6 high may be one cube, and from 1.3 a pile. Blur lowers a top.
         if height < 1.6 * narrow:
             yield height + 0.2 * image.blur * image.pixel, worth * min(height / narrow, 1) ** 2
         if height > 1.3 * narrow:

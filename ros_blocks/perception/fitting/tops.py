@@ -46,6 +46,7 @@ def raised_points(image: HeightImage, step: int) -> np.ndarray:
             ) / 4
             if abs(four - height) < image.tolerance:
                 height = four
+            # Within 5 cm of the camera's height, a ray is too level to be placed.
             if not height < image.eye[2] - 0.05:
                 continue
             x, y = place_of(image, row + 0.5, column + 0.5, max(height, 0.0))
@@ -126,6 +127,7 @@ def spots_of(members: np.ndarray, ends: np.ndarray, size: float) -> np.ndarray:
         for k in range(start, end):
             low_x, high_x = min(low_x, members[k, 0]), max(high_x, members[k, 0] + 1e-6)
             low_y, high_y = min(low_y, members[k, 1]), max(high_y, members[k, 1] + 1e-6)
+        # One top spans 1.4 lengths at most, when it is turned by 45°.
         spacing = size * (1.4 if max(high_x - low_x, high_y - low_y) < 1.4 * size else 0.95)
         along, across = int((high_x - low_x) / spacing) + 1, int((high_y - low_y) / spacing) + 1
         sums = np.zeros((along * across, 5))
@@ -162,6 +164,7 @@ def summits(
     count = int(max(image.ground.shape) * GROUND_CELL / size) + 4
     highest = np.zeros((count, count, 3))
     for x, y, height, raised in points.reshape(-1, 4):
+        # In lengths: blur leaves a top this high, and rounds it off once it is over 0.06 wide.
         if raised > 0.6 * size:
             i, j = int(x / size + count / 2), int(y / size + count / 2)
             inside = 0 < i < count - 1 and 0 < j < count - 1

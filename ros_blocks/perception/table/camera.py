@@ -12,6 +12,7 @@ from scipy import ndimage
 from ros_blocks.world.cloud import Cloud, is_point
 from ros_blocks.world.footprint import depth_inside
 
+# In pixels: bounds the memory of a made-up camera.
 _LARGEST_IMAGE = 1400
 # The tangent of the widest angle off its axis that a made-up camera takes in.
 _WIDEST = 2.0
@@ -73,6 +74,7 @@ class Camera:
         """Whether the points of an ordered cloud lie on the rays of their pixels."""
         if sample.pixels is None or len(sample.points) == 0:
             return False
+        # A seventh is enough to tell. Nine in ten must be within 0.8 pixels, as rounding is.
         seen = sample.points[::7] @ self.projection[:, :3].T + self.projection[:, 3]
         misses = np.abs(seen[:, :2] - sample.pixels[::7] * seen[:, 2:]).max(1)
         return bool((misses < 0.8 * seen[:, 2]).mean() > 0.9)
@@ -83,6 +85,8 @@ def native_camera(cloud: Cloud, sample: Sample) -> Camera | None:
 
     None if no pinhole fits.
     """
+    # Eleven unknowns need 50 noisy points, and gain nothing past 3,000. Pixels go in thousands,
+    # which keeps the equations well conditioned.
     if sample.pixels is None or len(sample.points) < 50:
         return None
     every = len(sample.points) // 3000 + 1
@@ -116,6 +120,7 @@ def _fits_another_eye(camera: Camera, sample: Sample) -> bool:
     assert sample.pixels is not None
     seen = sample.points @ camera.projection[:, :3].T
     misses = np.abs(seen[:, :2] - sample.pixels * seen[:, 2:]).max(1)
+    # A thousandth of the points is a block, and 4 pixels is more than rounding.
     return bool((misses > 4 * seen[:, 2]).mean() > 0.001)
 
 
@@ -137,6 +142,7 @@ def made_up_camera(eye: np.ndarray, sample: Sample) -> Camera:
     axes = np.array([right, np.cross(forward, right), forward])
     seen = rays @ axes.T
     image = (seen[:, :2] / seen[:, 2:].clip(1e-6)).clip(-_WIDEST, _WIDEST)
+    # The density is the median of bins of 40 points. A pixel is a tenth wider, to leave few holes.
     low, high = image.min(0) - 0.05, image.max(0) + 0.05
     bins = int(np.sqrt(len(image) / 40)) + 1
     counts = np.histogram2d(image[:, 0], image[:, 1], bins, np.column_stack([low, high]))[0]
@@ -155,12 +161,15 @@ def eye_from_shadows(points: np.ndarray, outline: np.ndarray, origin: np.ndarray
     All is in a frame with the table at z = 0. `origin`, the cloud's own, is the first guess.
     """
     points = points[depth_inside(outline, points[:, :2]) > 0]
+    # In metres: the table's noise, and the heights of what casts a shadow of any use. No camera is
+    # within 15 cm of the table, so an origin that low is a robot's base.
     table = points[np.abs(points[:, 2]) < 0.01, :2]
     raised = points[(points[:, 2] > 0.014) & (points[:, 2] < 0.25)]
     raised = raised[:: len(raised) // 4000 + 1]
     if len(raised) < 20 or len(table) < 100:
         return origin if origin[2] > 0.15 else np.array([*outline.mean(0), 1.0])
     low, extent = outline.min(0), np.ptp(outline, axis=0)
+    # In metres: with four points to a cell, an empty one is a shadow and not chance.
     cell = max(0.004, float(np.sqrt(4 * extent.prod() / len(table))))
     shape = (extent / cell).astype(int) + 3
     seen = np.zeros(shape, bool)
@@ -177,11 +186,13 @@ def eye_from_shadows(points: np.ndarray, outline: np.ndarray, origin: np.ndarray
         cells = ((places - low) / cell + 1).clip(0, shape - 1).astype(int)
         return worth.ravel()[np.unique(cells[:, 0] * shape[1] + cells[:, 1])]
 
+    # The origin will do if under a tenth of its shadows fall on table that was seen.
     if origin[2] > 0.15:
         cast = shadow(origin)
         if (cast < 0).sum() < 0.1 * (cast > 0).sum():
             return origin
     middle = np.array([*raised[:, :2].mean(0), 0])
+    # Views down to 30° above the table, from two usual heights; then ever shorter steps, in metres.
     slopes = np.linspace(-1.8, 1.8, 9)
     guesses = [middle + np.array([x, y, 1]) * z for x in slopes for y in slopes for z in (0.4, 0.8)]
     eye = max(guesses, key=lambda guess: shadow(guess).sum())

@@ -25,6 +25,7 @@ from ros_blocks.world.cloud import Cloud
 from ros_blocks.world.errors import PerceptionError
 from ros_blocks.world.pose import Pose
 
+# The first runs seldom, and must resolve a board's edge. The second runs on every cloud.
 _ESTIMATE_POINTS, _CHECK_POINTS = 40_000, 2_000
 # A workspace may start right at the table top, and noise must not cut the table out of it.
 _HEIGHT_MARGIN = 0.02
@@ -98,6 +99,7 @@ def table_estimates(
             eye = (cloud_pose.inverse() @ patch.pose).apply(eye)
             camera = made_up_camera(eye, sample)
             x_axis = cloud_pose.rotation.apply([1, 0, 0])
+            # A base frame's z is within 25° of the table's, and the camera is not at its origin.
             is_base_frame = (
                 abs(patch.pose.rotation.apply([0, 0, 1]) @ z_axis) > 0.9
                 and np.linalg.norm(eye) > 1e-3
@@ -136,6 +138,8 @@ def _facing_up(
     if patch.pose.inverse().apply(origin)[2] < 0:
         patch = patch.flipped()
     rise = 0.0 if z_axis is None else float(patch.pose.rotation.apply([0, 0, 1]) @ z_axis)
+    # Its z points within 25° of down, so the origin may be under the table. That is so if it is
+    # within 15 cm, as no camera is, or if clearly more things stand on the other side.
     if rise < -0.9:
         near_origin = patch.pose.inverse().apply(origin)[2] < 0.15
         if near_origin or patch.flipped().count_above(points) > 2 * patch.count_above(points) + 10:
@@ -158,6 +162,8 @@ def _table(
     patch: Patch, points: np.ndarray, away: np.ndarray, cloud_pose: Pose, last: TableEstimate | None
 ) -> Table:
     """A camera on the wrist sees the same table from elsewhere, and the speaker stays put."""
+    # In metres and radians: the same table is within its warp, and a camera that moved did so by
+    # more than TF's jitter.
     known = np.zeros((0, 3))
     if (
         last is not None

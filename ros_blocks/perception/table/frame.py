@@ -15,6 +15,7 @@ from ros_blocks.world.errors import PerceptionError
 from ros_blocks.world.footprint import depth_inside
 from ros_blocks.world.pose import Pose
 
+# In metres: about half of the smallest block.
 GROUND_CELL = 0.01
 # Beyond this tilt from straight down, "away" is where the camera faces and not image-up.
 _LOOKING_DOWN = math.radians(35)
@@ -48,6 +49,7 @@ class Table:
         ground = _ground(local, outline, patch.cell)
         pose = turned @ Pose((float(centre[0]), float(centre[1]), 0.0))
         rough = cls(pose, outline, (float(depth), float(width)), ground, 0.0)
+        # For normal noise, this turns the median miss into a standard deviation.
         noise = 1.48 * np.nanmedian(np.abs(local[:, 2] - rough.ground_at(local)))
         return cls(pose, outline, rough.extent, ground, float(noise))
 
@@ -68,6 +70,7 @@ class Table:
         ground = self.ground_at(points)
         off_table = np.isnan(ground)
         heights = (points[:, 2] - ground)[~off_table]
+        # In metres: three deviations, or the unevenness of a real table.
         tolerance = max(0.003, 3 * self.noise)
         near = heights[np.abs(heights) < 2 * tolerance]
         return Agreement(
@@ -88,7 +91,10 @@ class Agreement:
     shift: float
 
     def is_like(self, first: Agreement) -> bool:
-        """An arm may hide much of the table, but nothing makes it sink, rise or grow."""
+        """An arm may hide 70% of the table, but nothing makes it sink, rise or grow.
+
+        The other shares allow for the luck of a sample, and 2 mm for a camera's drift.
+        """
         return (
             self.on > 0.3 * first.on
             and self.below < first.below + 0.04 * first.on
@@ -108,7 +114,7 @@ def away_from_speaker(
     if viewpoint in ("robot", "opposite"):
         centre = patch.pose.apply([*(patch.outline.min(0) + patch.outline.max(0)) / 2, 0])
         away = centre - up * (centre @ up)
-        # A robot that stands at the middle of its table faces along its own x.
+        # A robot that stands within 5 cm of the middle of its table faces along its own x.
         ahead = np.array([1.0, 0, 0])
         if np.linalg.norm(away) < 0.05 or away @ ahead > np.linalg.norm(away) * math.cos(
             math.pi / 4
@@ -126,7 +132,7 @@ def away_from_speaker(
 
 
 def _ground(points: np.ndarray, outline: np.ndarray, cell: float) -> np.ndarray:
-    """A smooth height map. It reaches a little past the outline, for cubes at the very edge."""
+    """A smooth height map. It reaches 25 mm past the outline, for cubes at the very edge."""
     low = points[:, :2].min(0)
     cells = ((points[:, :2] - low) / cell).astype(int)
     medians = ndimage.gaussian_filter(

@@ -100,6 +100,7 @@ def look(cloud: Cloud, camera: Camera, cloud_in_table: Pose, table: Table) -> He
         tuple(projection.ravel().tolist()),
         tuple(np.linalg.inv(projection[:, :3]).ravel().tolist()),
         tuple(eye.tolist()),
+        # In metres: three deviations, or what edges and unevenness add on any camera.
         max(0.004, 3 * table.noise),
         pixel * step,
         table.noise,
@@ -110,6 +111,7 @@ def look(cloud: Cloud, camera: Camera, cloud_in_table: Pose, table: Table) -> He
 def _window(
     projection: np.ndarray, outline: np.ndarray, eye_height: float, shape: tuple[int, int]
 ) -> np.ndarray:
+    # In metres: a block may overhang the outline. A corner beside the lens has no bounded pixel.
     wider = outline + 0.05 * np.sign(outline)
     corners = np.array(
         [(x, y, z, 1) for z in (0, min(_TALLEST, 0.8 * eye_height)) for x, y in wider]
@@ -281,6 +283,7 @@ def _with_sensor(image: HeightImage) -> HeightImage:
         - math.log(some.sum() + 1)
         for some in (is_far, ~is_far)
     )
+    # Ranges that differ by under a fifth say little. Stereo's noise grows most, as the square.
     growth = (far[0] - near[0]) / max(far[1] - near[1], 0.2)
     return image._replace(
         blur=_AT_EDGES * math.sqrt(max(lag**2 - 1, 0)) / 2,

@@ -18,11 +18,14 @@ from scipy.spatial.transform import Rotation
 from ros_blocks.world.footprint import depth_inside
 from ros_blocks.world.pose import Pose
 
+# A floor, two walls, a table and a board on it.
 _MOST_PLANES = 5
+# In square metres and metres: a smaller surface is a lid, and no table reaches further.
 _SMALLEST_AREA = 0.012
 _FARTHEST = 3.0
-# Neighbouring cells further apart in height than this are different surfaces: a board, a table.
+# In metres: neighbouring cells further apart in height are different surfaces, as a board is.
 _STEP = 0.0035
+# In metres: how far a camera may bend a table from its plane.
 _WARP = 0.016
 
 
@@ -46,6 +49,7 @@ class Patch:
     def count_above(self, points: np.ndarray) -> int:
         """How many of the points could belong to things that stand on it."""
         local = self.pose.inverse().apply(points)
+        # In metres: up to a tower's height, and clear of the table's own blurred edge.
         near = local[(local[:, 2] > _WARP) & (local[:, 2] < 0.2)]
         return int((depth_inside(self.outline, near[:, :2]) > 0.01).sum())
 
@@ -56,6 +60,7 @@ def find_patches(points: np.ndarray) -> list[Patch]:
     left = np.ones(len(points), bool)
     patches = []
     for _ in range(_MOST_PLANES):
+        # A table has more points than this, and 2,500 are enough to find its plane.
         if left.sum() < max(200, 0.02 * len(points)):
             break
         pose = _best_plane(
@@ -75,6 +80,7 @@ def find_patches(points: np.ndarray) -> list[Patch]:
 def hull_of(points: np.ndarray) -> np.ndarray:
     """The corners of the convex hull of 2D points, without those that hardly matter."""
     hull = cv2.convexHull(np.ascontiguousarray(points, np.float32))
+    # In metres: about the noise of an edge.
     return cv2.approxPolyDP(hull, 0.003, True)[:, 0].astype(float)
 
 
@@ -98,6 +104,7 @@ def filled(grid: np.ndarray) -> np.ndarray:
 
 def _best_plane(points: np.ndarray, rng: np.random.Generator) -> Pose:
     """RANSAC whose guesses are fitted to neighbourhoods, which seldom span two surfaces."""
+    # 80 guesses seldom all miss the table. 40 points average out noise, of up to 6 mm.
     _, near = KDTree(points).query(points[rng.choice(len(points), 80)], 40)
     centres = points[near].mean(1)
     offsets = points[near] - centres[:, None]
@@ -131,6 +138,7 @@ def _grow(points: np.ndarray, left: np.ndarray, pose: Pose) -> Patch | None:
         return None
     at = tuple(cells.T)
     misses = np.abs(heights - filled(np.where(surface, medians, np.nan))[at])
+    # In metres: 4.5 median misses are three standard deviations.
     tolerance = max(0.003, 4.5 * float(np.median(misses[surface[at]])))
     members = np.zeros(len(points), bool)
     members[rows] = ndimage.binary_dilation(surface)[at] & (misses < tolerance)
@@ -150,7 +158,7 @@ def _grow(points: np.ndarray, left: np.ndarray, pose: Pose) -> Patch | None:
 
 
 def _cell_size(places: np.ndarray) -> float:
-    """Large enough that most points share their cell with a dozen others."""
+    """In metres: large enough that four points in five share their cell with ten others."""
     cells = ((places - places.min(0)) / 0.05).astype(int)
     index = cells[:, 0] * (cells[:, 1].max() + 1) + cells[:, 1]
     crowd = np.percentile(np.bincount(index)[index], 20)
@@ -168,7 +176,8 @@ def _largest_surface(medians: np.ndarray, step: float) -> np.ndarray:
     surface = (labels == sizes.argmax()) & np.isfinite(medians)
     if not surface.any():
         return surface
-    # An arm that reaches across the view cuts one table into parts of the same height.
+    # An arm that reaches across the view cuts one table into parts of the same height. Those of
+    # under a tenth of the largest are as likely to be something else.
     level = filled(np.where(surface, medians, np.nan))
     for label in np.flatnonzero(sizes > max(4, 0.1 * sizes.max())):
         if np.median(np.abs(medians - level)[labels == label]) < step:

@@ -14,6 +14,7 @@ from ros_blocks.world.pose import Pose
 
 # In lengths of the smallest cube. A shift of under two cells may wait for the next search.
 _CELL, _RISE = 0.33, 0.4
+# Enough that few cells are empty by chance.
 _POINTS_PER_CELL = 4
 # Cameras hang a veil of false points behind each edge, which flickers from frame to frame.
 _FLICKER = 2

@@ -23,6 +23,7 @@ from ros_blocks.world.support import rests_on
 _MEMORY = 120.0
 # A block that was found this often, and still fits the depth, counts as seen for a moment more.
 _ESTABLISHED, _GRACE = 3, 0.5
+# In its own lengths, and in radians: more than a block's measured pose wavers at rest.
 _MOVED, _TURNED = 0.15, math.radians(12)
 # In its own lengths: a block this near to where one was may be that one, unmoved.
 _IN_PLACE = 0.7
@@ -172,6 +173,7 @@ class Tracker:
 
 
 def _is_seen_through(rays: Rays) -> bool:
+    # Shares of its rays: more than its edges let by, and two thirds as many as still end on it.
     return rays.through > 0.08 and rays.through > 0.4 * (rays.seen + rays.through)
 
 
@@ -189,6 +191,7 @@ def _costs_in_place(tracks: list[Track], sightings: Sequence[Sighting]) -> np.nd
 
 def _cost_if_carried(track: Track, sighting: Sighting) -> float:
     unlike = _unlike(track, sighting)
+    # Elsewhere on the table the light differs, so one paint may be a little over 1 from itself.
     if unlike > 1.3 or (track.colour is None) != (sighting.colour is None):
         return _NO_MATCH
     distance = math.dist(track.solid.row[:3], sighting.solid.row[:3])
