@@ -15,7 +15,7 @@ from ros_blocks.execution.arm_state import recall, remember, size_in
 from ros_blocks.execution.commands import ABORTED, DONE, FAILED, STARTED, MoveCommand
 from ros_blocks.execution.mover import Controller, Errand, Motion, Mover, Stuck
 from ros_blocks.execution.streaming import Hardware, PoseStream
-from ros_blocks.execution.watch import Watch
+from ros_blocks.execution.watch import Thing, Watch
 from ros_blocks.io.settings import Settings
 from ros_blocks.motion.waypoints import Route, Waypoint, at_height, pose_at, yaw_of
 from ros_blocks.world.errors import InputError
@@ -62,7 +62,7 @@ class Driver:
         self._mover: Mover = _mover_for(hardware, settings)
         self._motion: Motion | None = None
         self._scene: Scene | None = None
-        self._watch = Watch(None)
+        self._watch, self._has_watched = Watch(None), False
         self._shape = Shape.cube(max(settings.known_sizes, default=USUAL_BLOCK))
         self._in_the_way, self._waiting_since, self._has_turned_back = "", 0.0, False
         self._command: MoveCommand | None = None
@@ -289,11 +289,24 @@ class Driver:
             # The file that is there already keeps the block safe, if less handily.
             with suppress(InputError):
                 self._store(self._carried)
+            if not self._has_watched:
+                self._watch_anew(motion, self._centre(Waypoint("rise", tool, True)))
         elif not route:
             self._watch = Watch(self._scene)
+        self._has_watched = True
         self.held_because, self._route = "", tuple(route) or self._route
         self._motion, self._halted, self._in_the_way = motion, None, ""
         return motion
+
+    def _watch_anew(self, motion: Motion, held: Vector) -> None:
+        """After a restart, all that is in view would be news, the block and its neighbours too."""
+
+        def hits(things: Sequence[Thing]) -> list[Thing]:
+            hit = motion.hits(things, _NOISE)
+            return [one for one in hit if math.dist(one.position, held) > self._size / 2]
+
+        self._watch = Watch(self._scene)
+        self._watch.distrust(hits, None)
 
     def _grip(self, waypoint: Waypoint, onward: Sequence[Waypoint]) -> None:
         if waypoint.gripper_closed:

@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 from tables import SIZE
 
-from ros_blocks import Move, Settings
+from ros_blocks import Block, Move, Scene, Settings
 from ros_blocks.execution.commands import MoveCommand
 from ros_blocks.execution.driver import PERIOD, Driver
 from ros_blocks.motion.waypoints import route_of, tool_pose
@@ -137,6 +137,19 @@ def test_a_restart_on_any_tick_drops_no_block(tmp_path, first):
         assert (arm.holds, arm.memory.exists()) == (False, False), arm.reports
         assert min(math.dist(arm.block, end) for end in (MOVE.start, MOVE.to)) < 0.005
     assert ticks > 50
+
+
+@pytest.mark.parametrize("is_taken", [False, True])
+def test_after_a_restart_a_block_goes_back_beside_its_neighbour_if_there_is_room(tmp_path, is_taken):
+    (x, y, z), arm = MOVE.start, Arm(tmp_path / "arm.json").carry()
+    neighbour = Block(2, "blue", SIZE, (x + SIZE + 0.006, y, z))
+    arm.driver = Driver(SETTINGS, arm, lambda *_: None, tmp_path / "arm.json")
+    arm.driver.tick(arm.now, arm.poses[-1])
+    scene = Scene((neighbour, *[Block(3, "green", SIZE, MOVE.start)] * is_taken))
+    arm.driver.see(scene)
+    arm.driver.park()
+    arm.run(lambda: arm.driver.see(scene))
+    assert ((False, MOVE.start) in arm.grips[1:]) != is_taken
 
 
 def test_an_arm_that_cannot_keep_its_state_does_not_move(tmp_path):
