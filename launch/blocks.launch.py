@@ -11,7 +11,7 @@ from launch import LaunchContext, LaunchDescription
 from ros_blocks.io.config import settings_in
 from ros_blocks.io.declaration import takes
 from ros_blocks.io.settings import NAMESPACE, PARAMETERS, Settings
-from ros_blocks.nodes.environment import tuning
+from ros_blocks.nodes.environment import tuning_for
 from ros_blocks.nodes.processes import RESPAWN_DELAY, nodes_named_in
 from ros_blocks.world import values
 from ros_blocks.world.errors import BAD_INPUT
@@ -48,7 +48,7 @@ def nodes(context: LaunchContext) -> list[Node]:
             executable=name,
             namespace=given["namespace"] or "/",
             parameters=[parameters | switches],
-            additional_env=tuning(context.environment),
+            additional_env=tuning_for(name, (in_config | texts).get("policy"), context.environment),
             output="screen",
             on_exit=end_on_bad_input,
             respawn=True,

@@ -34,6 +34,18 @@ def tuning(environment: Mapping[str, str]) -> dict[str, str]:
     return added
 
 
+def tuning_for(node: str, policy: object, environment: Mapping[str, str]) -> dict[str, str]:
+    """As `tuning`, for one of our nodes. Of the planner's policies, only NS-IF's reads clouds."""
+    added = tuning(environment)
+    if node == "arm" or (node == "planner" and policy != "nsif"):
+        here, chosen = Path(__file__), {**environment, **added}
+        for name in _OLD_VARIABLE, _VARIABLE:
+            # `ros-blocks env` may have exported one of ours.
+            if Path(chosen.get(name, "")).parent == here.parent:
+                added[name] = str(here.with_name("fastdds_no_clouds.xml"))
+    return added
+
+
 def is_fast_dds(environment: Mapping[str, str]) -> bool:
     """Cyclone DDS and Zenoh read no profile of ours."""
     return "fastrtps" in (environment.get("RMW_IMPLEMENTATION") or "rmw_fastrtps_cpp")

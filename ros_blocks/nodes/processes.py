@@ -14,8 +14,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from ros_blocks.io.config import settings_in
 from ros_blocks.io.settings import Settings
-from ros_blocks.nodes.environment import PARENT, tuning
+from ros_blocks.nodes.environment import PARENT, tuning_for
 from ros_blocks.world import values
 from ros_blocks.world.errors import BAD_INPUT, InputError
 
@@ -42,14 +43,18 @@ def nodes_named_in(given: Mapping[str, Any]) -> list[str]:
 
 
 class Stack:
-    def __init__(self, arguments: Sequence[str], output: IO[Any] | None) -> None:
-        self._arguments, self._output = arguments, output
+    def __init__(
+        self, arguments: Sequence[str], output: IO[Any] | None, policy: object = None
+    ) -> None:
+        self._arguments, self._output, self._policy = arguments, output, policy
         self.children: dict[str, subprocess.Popen[bytes]] = {}
 
     def start(self, name: str) -> None:
         self.children[name] = subprocess.Popen(
             [sys.executable, "-m", "ros_blocks.nodes", name, *self._arguments],
-            env=os.environ | tuning(os.environ) | {PARENT: str(os.getpid())},
+            env=os.environ
+            | tuning_for(name, self._policy, os.environ)
+            | {PARENT: str(os.getpid())},
             stdout=self._output,
             stderr=self._output,
             # So that Ctrl-C reaches only us, and no node that it ends is started again.
@@ -115,7 +120,8 @@ def running_stack(
             str(file),
             *ros_arguments,
         ]
-        stack = Stack(arguments, output)
+        in_config = settings_in(parameters["config"]) if parameters.get("config") else {}
+        stack = Stack(arguments, output, {**in_config, **parameters}.get("policy"))
         try:
             for name in nodes:
                 stack.start(name)

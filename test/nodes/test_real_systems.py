@@ -113,7 +113,9 @@ def test_a_stuck_stamp_a_flood_and_a_killed_up(user):
     assert user.say(RED_ON_BLUE).status == "ok"
     (up,) = user.processes
     children = Path(f"/proc/{up.pid}/task/{up.pid}/children").read_text().split()
-    held = [file.resolve() for pid in children for file in Path(f"/proc/{pid}/fd").iterdir()]
+    held = {file.resolve(): pid for pid in children for file in Path(f"/proc/{pid}/fd").iterdir()}
+    # A port of shared memory can go deaf, so only perception, which reads clouds, has one.
+    assert len({pid for file, pid in held.items() if file.match("/dev/shm/*port*_el")}) == 1
     up.kill()
     user.until(lambda: user.heard["move"][-1].withdrawn)
     user.until(lambda: not any(Path(f"/proc/{pid}/exe").exists() for pid in children))
