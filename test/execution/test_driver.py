@@ -140,7 +140,7 @@ def test_a_restart_on_any_tick_drops_no_block(tmp_path, first):
 
 
 @pytest.mark.parametrize("is_taken", [False, True])
-def test_after_a_restart_a_block_goes_back_beside_its_neighbour_if_there_is_room(tmp_path, is_taken):
+def test_after_a_restart_a_block_goes_back_by_its_neighbour_if_there_is_room(tmp_path, is_taken):
     (x, y, z), arm = MOVE.start, Arm(tmp_path / "arm.json").carry()
     neighbour = Block(2, "blue", SIZE, (x + SIZE + 0.006, y, z))
     arm.driver = Driver(SETTINGS, arm, lambda *_: None, tmp_path / "arm.json")
