@@ -3,15 +3,41 @@
 from __future__ import annotations
 
 import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 
 from ros_blocks.cli.output import note
 from ros_blocks.world.errors import BAD_INPUT, InputError
 
 INTERRUPTED = 130
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """A compiled module that meets Ctrl-C while it loads reports only that it is broken."""
+    heard = threading.Event()
+
+    def interrupt(*_: object) -> None:
+        heard.set()
+        raise KeyboardInterrupt
+
+    is_ours = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if is_ours := is_ours and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    except Exception as error:
+        if heard.is_set():
+            raise KeyboardInterrupt from error
+        raise
+    finally:
+        if is_ours:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -22,11 +48,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     try:
-        # Imported late, so that Ctrl-C meanwhile is caught, and each command loads only its own.
-        from ros_blocks.cli.parser import parse
+        with _interruptible(), warnings.catch_warnings():
+            # Imported late, so that Ctrl-C meanwhile is caught, and a command loads only its own.
+            from ros_blocks.cli.parser import parse
 
-        options = parse(sys.argv[1:] if arguments is None else arguments)
-        with warnings.catch_warnings():
+            options = parse(sys.argv[1:] if arguments is None else arguments)
             warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
             status: int = import_module(f"ros_blocks.cli.{options.command}").run(options)
         sys.stdout.flush()
@@ -40,9 +66,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # The reader has had enough, as `head` does. Python would complain when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except (KeyboardInterrupt, ImportError) as error:
-        # A compiled module that is interrupted while it loads reports that it is broken.
-        if isinstance(error, KeyboardInterrupt) or isinstance(error.__context__, KeyboardInterrupt):
-            return INTERRUPTED
-        raise
+    except KeyboardInterrupt:
+        return INTERRUPTED
     return status

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from subprocess import PIPE
 
 import cv2
@@ -11,6 +12,7 @@ import pytest
 from tables import SIZE, TABLE, capture, write_scene
 
 from ros_blocks import read_scene
+from ros_blocks.cli.main import main
 
 
 @pytest.fixture
@@ -117,6 +119,18 @@ def test_ctrl_c_at_any_moment_of_the_start_leaves_no_traceback(scene):
         time.sleep(seconds)
         child.send_signal(signal.SIGINT)
         assert (child.wait(), child.communicate()[1]) == (130, b"")
+
+
+def test_an_error_that_hides_a_ctrl_c_ends_as_one(monkeypatch):
+    def load_badly(_):
+        with suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+        raise ImportError("could not import module datetime")
+
+    monkeypatch.setattr("ros_blocks.cli.parser.parse", load_badly)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    assert main(["plan"]) == 130
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
 
 
 def test_planning_on_a_cpu_and_the_nodes_need_neither_torch_nor_open3d(scene, planner):
