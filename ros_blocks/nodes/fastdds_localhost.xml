@@ -25,6 +25,10 @@
       <builtin>
         <discovery_config>
           <leaseAnnouncement><sec>0</sec><nanosec>100000000</nanosec></leaseAnnouncement>
+          <!-- Until a killed reader's lease ends, writers keep making and removing its
+               shared-memory port. A process that opens that port meanwhile can be left with a
+               removed one, and never hears a cloud. So the lease ends before a node is respawned. -->
+          <leaseDuration><sec>2</sec><nanosec>0</nanosec></leaseDuration>
         </discovery_config>
       </builtin>
       <userTransports>

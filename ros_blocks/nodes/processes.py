@@ -20,7 +20,8 @@ from ros_blocks.nodes.environment import PARENT, tuning_for
 from ros_blocks.world import values
 from ros_blocks.world.errors import BAD_INPUT, InputError
 
-RESPAWN_DELAY = 1.0
+RESPAWN_DELAY = 2.5
+"""In seconds. It must outlast the lease in fastdds.xml, which says why."""
 _TIME_TO_STOP = 8.0
 
 

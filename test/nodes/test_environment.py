@@ -1,6 +1,8 @@
 from pathlib import Path
+from xml.etree import ElementTree
 
-from ros_blocks.nodes.environment import tuning, tuning_for
+from ros_blocks.nodes.environment import profile_for, tuning, tuning_for
+from ros_blocks.nodes.processes import RESPAWN_DELAY
 
 
 def test_dds_tuning_keeps_to_the_users_choices():
@@ -30,3 +32,10 @@ def test_only_nodes_that_read_clouds_listen_by_shared_memory():
             profile = (environment | tuning_for(node, policy, environment))[variable]
             assert (profile == tuning({})[variable]) == reads_clouds
     assert variable not in tuning_for("planner", "default", {variable: "own.xml"})
+
+
+def test_a_killed_reader_of_clouds_is_given_up_before_it_is_respawned():
+    for scope in "LOCALHOST", "SUBNET":
+        profile = ElementTree.parse(profile_for({"ROS_AUTOMATIC_DISCOVERY_RANGE": scope}))
+        seconds, nanoseconds = (int(part.text) for part in profile.find(".//{*}leaseDuration"))
+        assert seconds + nanoseconds / 1e9 < RESPAWN_DELAY
