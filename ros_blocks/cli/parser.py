@@ -272,6 +272,8 @@ def _train(command: argparse.ArgumentParser) -> None:
     command.add_argument("--examples", type=Path, metavar="FILE", help=meaning)
     meaning = "for parser: go on from these weights, which then set its base, layers and rank"
     command.add_argument("--start", type=Path, metavar="FILE", help=meaning)
+    meaning = "with --start: the share of those weights in the result, so that less is forgotten"
+    command.add_argument("--keep", type=float, default=0.0, metavar="SHARE", help=meaning)
     command.add_argument(
         "--out",
         type=Path,

@@ -55,12 +55,15 @@ def run(options: Namespace) -> int:
     base = settings.language_base or DEFAULT_BASE
     if options.start and model != "parser":
         raise InputError(f"--start is for parser, not {model}")
+    if options.keep and not (options.start and 0 < options.keep < 1):
+        raise InputError("--keep is a share from 0 to under 1, and needs --start")
     if options.examples:
         scores = _tune(options, settings, model, device)
     elif model == "parser":
         if options.start:
             _check_is_kept(options.start, options.out)
-        job = Run(model, _recipe(options, _PARSER), options.out, start=options.start)
+        recipe = _recipe(options, _PARSER)
+        job = Run(model, recipe, options.out, start=options.start, keep=options.keep)
         try:
             scores = train_parser(_blocks_folder(options), base, job, device)
         except MissingData as error:

@@ -56,6 +56,8 @@ class Run:
     examples: Path | None = None
     start: Path | None = None
     """The weights that it goes on from."""
+    keep: float = 0.0
+    """Their share in the result, which is a weighted mean of them and the trained ones."""
 
     @property
     def command(self) -> str:
@@ -66,6 +68,7 @@ class Run:
             if value is not None
         ]
         flags += [f"--start {shlex.quote(self.start.name)}"] if self.start else []
+        flags += [f"--keep {self.keep}"] if self.keep else []
         source = f"--examples {shlex.quote(self.examples.name)}" if self.examples else "--data DATA"
         needs_data = not self.model.startswith(("names", "policy"))
         return " ".join(

@@ -13,6 +13,7 @@ import pytest
 import safetensors.torch
 import torch
 from encoders import tiny_encoder
+from safetensors.numpy import load_file
 from tables import TABLE
 
 from ros_blocks import InputError, Planner, Settings
@@ -150,6 +151,19 @@ def test_the_parser_goes_on_from_weights_that_it_is_given(data, tmp_path, comman
         (SHIPPED / "names.safetensors", "not this kind of model"),
     ):
         assert cause in command("train", "parser", *flags, "--start", start).err
+
+
+def test_a_share_of_the_first_weights_is_kept(data, tmp_path, command):
+    flags = "train", "parser", "--data", data, "--out", tmp_path, "--epochs", 1, "--limit", 4
+    start, moved = SHIPPED / "parser.safetensors", []
+    first = load_file(start)
+    for share in 0, 0.75:
+        assert command(*flags, "--start", start, "--keep", share).status == 0
+        last = load_file(tmp_path / "parser.safetensors")
+        moved.append(sum(abs(last[key].astype(float) - first[key]).sum() for key in first))
+    # About a quarter, less what 16 bits round away.
+    assert 0 < moved[1] < moved[0] / 3
+    assert "needs --start" in command(*flags, "--keep", 0.5).err
 
 
 @pytest.fixture

@@ -128,6 +128,11 @@ def train_parser(folder: Path, base: str, run: Run, device: str) -> str:
         warm_up=recipe.warm_up or 0.02,
     )
     network = fit(network, trainer, run.checkpoint("parser"))
+    if run.start and run.keep:
+        first = load_weights(run.start, ParserNetwork, device)
+        with torch.no_grad():
+            for trained, started in zip(network.parameters(), first.parameters(), strict=True):
+                trained.lerp_(started, run.keep)
     data = f"{corpus}, IGLU train ({len(iglu.orders):,} orders) and generated sentences, on {base}"
     signature, scores = network.base.signature if shape["rank"] else None, score(network)
     publish(run, network, {"base": base, **shape, "signature": signature}, data, scores)
