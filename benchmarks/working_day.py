@@ -104,6 +104,9 @@ class Day:
         levels = round(max(cube.top for cube in self.simulator.robot.cubes()) / SIZE)
         # Something that was built earlier may still stand beside it.
         is_true = levels == 1 if text == _APART else levels >= _LEVELS.get(text, 1)
+        if not is_true:
+            cubes = [(cube.label, cube.position) for cube in self.simulator.robot.cubes()]
+            note(f"falsely done: {text} {plans[0].message} {cubes}")
         return "done" if is_true else "falsely done"
 
     def kill(self) -> None:
