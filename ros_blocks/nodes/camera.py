@@ -175,8 +175,8 @@ class CameraInput:
         self._reception.note(shot.stamp, self._arrived)
         patience = self._node.settings.stale_after
         self._stuck = self._stamps.trouble(shot.stamp, self._node.now(), patience)
-        # Our own player repeats a bag on purpose.
-        self._stuck *= self._main.senders != {"player"}
+        # Our own player repeats a bag on purpose, and a paused camera may share its topic.
+        self._stuck *= "player" not in self._main.senders
         self._on_shot(replace(shot, decode=partial(_refuse, self._stuck)) if self._stuck else shot)
 
 

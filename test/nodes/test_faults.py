@@ -190,7 +190,7 @@ def test_replay_plays_a_bag_to_the_live_stack(user, tmp_path):
     cloud = capture(TABLE.blocks[:2])
     clouds = [(t, "/cam", points_message(replace(cloud, stamp=t))) for t in (5.0, 5.2, 5.4)]
     write_mcap(tmp_path / "two.mcap", clouds)
-    flags = "--live", "--namespace", user.namespace, "--at", "0.3", "Put green on blue."
+    flags = "--live", "--namespace", user.namespace, "--at", "0.1", "Put green on blue."
     player = subprocess.Popen(
         [sys.executable, "-m", "ros_blocks", "replay", tmp_path / "two.mcap", *flags]
     )
