@@ -30,6 +30,10 @@ class Building:
         self._places = _places_of(step, referents.resolver)
         self.anchors = referents.anchors(self._places)
         self.placed: list[Block] = []
+        like = step.one("like")
+        if like and not draft.spares:
+            # A model is not taken apart for its own copy.
+            referents.piles(*like.parts)
         material = Material(step, referents)
         if not material.at_hand:
             raise Refusal.because(Cause.TOO_FEW, "blocks", figures=(1, 0))
@@ -38,7 +42,7 @@ class Building:
         job = self._job = Job(step, draft, referents, material, size, size + clearance, from_spares)
         self._moved = [block for lot in material.lots if lot.is_definite for block in lot.blocks]
         job.shape = _shape_of(job)
-        if like := step.one("like"):
+        if like:
             unfinished = [one for place in step.all("complete") for one in place.parts]
             job.model = model_of(job, like, referents.blocks(*unfinished))
         elif not job.shape and self._moves_a_whole():

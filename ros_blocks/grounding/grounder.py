@@ -21,6 +21,7 @@ from ros_blocks.grounding.each import with_each_counted
 from ros_blocks.grounding.geometric import Moving
 from ros_blocks.grounding.learned import LearnedPlaces
 from ros_blocks.grounding.learned_steps import LearnedSteps
+from ros_blocks.grounding.lengths import with_lengths_counted
 from ros_blocks.grounding.material import Material
 from ros_blocks.grounding.objects import check_objects
 from ros_blocks.grounding.piles import blocks_of, structures, xy
@@ -153,6 +154,7 @@ class Grounder:
         if step.symbol in QUESTIONS:
             raise unclear("Give either questions or an order.")
         if step.symbol in ("put", "be"):
+            step = with_lengths_counted(step, referents.resolver)
             return self._put(with_each_counted(step, referents.resolver), referents)
         if step.symbol in ("undo", "restart"):
             return self._undo((count_of(step) or 1) if step.symbol == "undo" else None)

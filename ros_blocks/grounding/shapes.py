@@ -126,6 +126,13 @@ def cells_of(shape: str, step: Term, count: int | None, at_hand: int | None) -> 
     if (needed := max(most or 0, (a or 1) * (b or 1) * layers)) > _LARGEST:
         raise Refusal.because(Cause.TOO_MANY, "blocks", figures=(needed, _LARGEST))
     usual = _USUAL.get(shape, kind.least)
+    # "A wall two high" is shorter than usual where blocks are few.
+    if (
+        shape == "wall"
+        and not (a and b)
+        and (at_hand or math.inf) < (a or usual[0]) * (b or usual[1])
+    ):
+        most = count or at_hand
     if not most:
         if cells := kind.make(a or usual[0], b or usual[1]):
             return _raised(cells, layers)

@@ -62,7 +62,8 @@ _GRAMMAR = {
         like: set+
     """,
     "option": """
-        high long deep times: number
+        high long deep: number|length
+        times: number
         upto: number|set
         going: way+
         gap: way? amount

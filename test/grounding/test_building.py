@@ -245,6 +245,10 @@ def test_sets_count_each_block_once(planner, start, program, end, has_supply):
         ("0,0:rgbr", 'put("green" on([tower]))', "rbrg"),
         ("0,0:rgb", "put([in([tower]) top] under([tower]))", "brg"),
         ("0,0:r 3,0:r 0,3:g 3,3:g -3,0:b", "put([each 1] tower)", "brg g r"),
+        ("0,0:r 3,0:r 0,3:r 3,3:r", "put(tower high(<12 cm>))", "r rrr"),
+        ("0,0:r 3,0:r 0,3:g", 'put(["red" 1] on([other "red"]))', "g rr"),
+        ("0,0:rg 3,0:g 0,3:r", "put(like([tower]))", "rg rg"),
+        ("0,0:r 3,0:r 0,3:g 3,3:g", 'put(["red" some] ["green" some] wall high(2))', "rg rg"),
     ],
 )
 def test_it_leaves_these_piles(planner, start, program, piles):
@@ -255,6 +259,19 @@ def test_it_leaves_these_piles(planner, start, program, piles):
     for x, y, _, colour in sorted(after(scene, plan), key=lambda cell: cell[2]):
         columns[x, y] = columns.get((x, y), "") + colour
     assert sorted(columns.values()) == piles.split()
+
+
+@pytest.mark.parametrize(
+    ("program", "cause"),
+    [
+        ("put(like([tower]))", "too few"),
+        ("put(tower high(<10 cm>))", "10 cm is no one whole number"),
+        ("put(row long(<12 cm>) gap(<4 cm>))", "Say how many"),
+    ],
+)
+def test_what_these_blocks_cannot_make_is_refused(planner, program, cause):
+    plan, _ = tried(planner, table("0,0:rgb 3,0:r 0,3:g", False), program)
+    assert not plan.moves and cause in plan.message
 
 
 @pytest.mark.parametrize(
