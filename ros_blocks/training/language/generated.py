@@ -114,7 +114,7 @@ def sloppy(words: list[Word], rng: random.Random) -> list[Word]:
     """Perhaps without articles or punctuation, and with slips and hesitations."""
     dropped = {"the"} if rng.random() < 0.08 else set()
     dropped |= set(".,;?") if rng.random() < 0.15 else set()
-    slips = rng.choice([0, 0, 0, 0.02, 0.02, 0.12])
+    slips = rng.choice([0, 0, 0, 0.02, 0.02, 0.12]) if rng.random() < 0.96 else 0.4
     result: list[Word] = []
     for word in words:
         if word.text in dropped and not word.name:
@@ -130,4 +130,6 @@ def sloppy(words: list[Word], rng: random.Random) -> list[Word]:
 def _slip(word: str, rng: random.Random) -> str:
     if len(word) == 3 and word.isalpha() and rng.random() < 0.5:
         return word[0] + word[2] + word[1]
+    if len(word) > 3 and word.isalpha() and rng.random() < (0.4 if word[-1] == "e" else 0.1):
+        return word[:-1]
     return "".join(split_words(misspelt(word, rng))) or word
