@@ -94,6 +94,14 @@ class Driver:
             self._halted is not None and 0 < self._held_until - self._now <= _HOLD_TIME
         )
 
+    @property
+    def may_hold(self) -> bool:
+        try:
+            return bool(self._carrying())
+        except InputError:
+            # The next move is refused, with the reason.
+            return False
+
     def as_commanded(self, tool: Pose) -> Pose:
         return self._mover.as_commanded(tool, self._shape)
 

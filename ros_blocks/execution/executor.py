@@ -91,6 +91,11 @@ class Executor:
         message = f"{self._block(step).name}: {words}" + f" (try {tries})" * (tries > 1)
         return self._sequencer.annotated(Feedback(step + 1, steps, (step + share) / steps, message))
 
+    def held_on(self, scene: Scene) -> Held | None:
+        """With that Scene's ids, unless it shows the block standing."""
+        held = self.held and self.held.renumbered(scene)
+        return held if held and not held.is_released(scene) else None
+
     def start(self, job: Job, now: float) -> None:
         """Raises Refusal if nothing was sent."""
         self.end(Status.CANCELLED, REPLACED)
@@ -132,7 +137,7 @@ class Executor:
                 self._succeed(self.job)
 
     def see(self, scene: Scene, now: float) -> None:
-        if self.state is State.IDLE and scene.still and self.held and self.held.is_released(scene):
+        if self.state is State.IDLE and scene.still and not self.held_on(scene):
             self.held = None
         if not scene.still or self.state in (State.IDLE, State.SENT, State.MOVING):
             return

@@ -29,6 +29,7 @@ _NO_ARM_NODE = "Only the arm node can send the arm to rest, and execute is off. 
 _HOME = "The arm sets down anything that it holds, and goes to its rest pose."
 _MID_MOVE = "The arm is at work, and may hide or hold a block."
 _OVERHEAD = 'If the arm is over it, say "go home".'
+_STRANGER = 'The gripper may hold a block from before the planner started. Say "go home" first.'
 # An arm that was stopped stays over the table.
 _BY_AN_ARM = Cause.COVERED, Cause.HIDDEN
 
@@ -50,6 +51,8 @@ class Follower:
         self._problem = ""
         self._last_job: Job | None = None
         """Of the last order that the Conversation remembers, if that had one."""
+        self.holds_a_stranger = False
+        """The arm took a block before this follower began, so the Scene lacks an unknown one."""
 
     @property
     def feedback(self) -> Feedback | None:
@@ -175,8 +178,8 @@ class Follower:
         """`act` gets the Scene that was planned on, and any block that must first be put back."""
         trouble, is_ours, busy = self.trouble(now), self._settings().execute, self.executor.is_busy
         is_finished = self._last_job is None or self._last_job.is_done
-        scene, held = None if trouble else self._scene, self.executor.held
-        held = held if held and scene and not busy and not held.is_released(scene) else None
+        scene = None if trouble else self._scene
+        held = self.executor.held_on(scene) if scene and not busy else None
         scene = held.put_back(scene) if held and scene else scene
 
         def carried_out(decision: Decision) -> Decision:
@@ -190,6 +193,8 @@ class Follower:
                 plan = plan.refused(Refusal(Status.NO_SCENE, trouble))
             elif decision.goes_home and scene:
                 plan = replace(plan, message=_HOME, frame_id=scene.frame_id, table=scene.table)
+            elif self.holds_a_stranger and plan.status is not Status.CANCELLED and not busy:
+                raise Refusal(Status.INFEASIBLE, _STRANGER)
             elif busy and plan.status is Status.ANSWERED:
                 plan = replace(plan, message=f"{plan.message} {_MID_MOVE}")
             elif is_ours and not is_finished and plan.failure and plan.failure.cause in _BY_AN_ARM:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from itertools import count
 
 from ros_blocks.pipeline.achieving import Decision
 from ros_blocks.world.failure import Cause, Failure
@@ -26,12 +27,25 @@ class Held:
     is_sure: bool = False
     """The camera has seen it picked up."""
 
-    def is_released(self, scene: Scene) -> bool:
-        """Whether it is seen to stand somewhere.
+    def renumbered(self, scene: Scene) -> Held:
+        """Perception that has restarted gives the old ids to other blocks, even the held one's."""
+        before = self.before.in_table(scene.table)
+        ids = {
+            old.id: new.id
+            for old in before.blocks
+            for new in scene.blocks
+            if old.id != self.block and math.dist(old.position, new.position) < old.size / 4
+        }
+        taken = set(ids.values())
+        unused = count(1 + max(block.id for block in (*before.blocks, *scene.blocks)))
+        for old in before.blocks:
+            if old.id not in ids:
+                ids[old.id] = next(unused) if old.id in taken else old.id
+        blocks = tuple(replace(block, id=ids[block.id]) for block in before.blocks)
+        return replace(self, block=ids[self.block], before=replace(before, blocks=blocks))
 
-        After a long absence it has a new id, and if perception has restarted, that may be one that
-        a block of another colour had.
-        """
+    def is_released(self, scene: Scene) -> bool:
+        """Whether it is seen to stand somewhere. After a long absence it has a new id."""
         label, supports = self._on(scene).label, SupportGraph(scene.blocks)
         alike = {block.id for block in self.before.blocks if block.label == label}
         return any(

@@ -18,7 +18,7 @@ from ros_blocks.language.stopping import is_a_bare_stop
 from ros_blocks.nodes import messages, scenes, transforms
 from ros_blocks.nodes.base import ERROR, EVERY_ONE, OK, run
 from ros_blocks.nodes.hardware import arm_of
-from ros_blocks.nodes.managed import ManagedNode, Peer
+from ros_blocks.nodes.managed import HOLDING, ManagedNode, Peer
 from ros_blocks.world.errors import InputError
 
 
@@ -33,6 +33,7 @@ class ArmNode(ManagedNode):
         self._results = self.create_publisher(msg.MoveResult, "move_result", EVERY_ONE)
         memory = state_file(self.settings, self.context.get_domain_id(), self.get_namespace())
         self._driver = Driver(self.settings, self._hardware, self._report, memory)
+        self._note = HOLDING * self._driver.may_hold
         self._scene_at = -math.inf
         self._scene: msg.Scene | String | None = None
         self._started_at = self.now()
@@ -100,6 +101,7 @@ class ArmNode(ManagedNode):
     def _look(self) -> None:
         self._started_at = min(self._started_at, self.now())
         self._driver.tick(self.now(), self._tool.pose(), self._trouble(), self._hardware.is_empty())
+        self._note = HOLDING * self._driver.may_hold
         # A Scene is read only when it matters, since that takes a millisecond.
         scene, self._scene = self._scene, None
         try:

@@ -20,6 +20,8 @@ from ros_blocks.world.errors import InputError
 _SUCCESS, _FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
 # Seconds between heartbeats, and of silence after which a node is gone.
 _BEAT, _GONE = 0.25, 2.0
+HOLDING = "holding"
+"""The arm's note in its heartbeat, while the gripper may hold a block."""
 
 
 class ManagedNode(LifecycleNodeMixin, BlocksNode):
@@ -29,7 +31,7 @@ class ManagedNode(LifecycleNodeMixin, BlocksNode):
         BlocksNode.__init__(self, name)
         LifecycleNodeMixin.__init__(self)
         self.active = self._configured = False
-        self._role, self._life = name, uuid.uuid4().hex
+        self._role, self._life, self._note = name, uuid.uuid4().hex, ""
         self._error: InputError | None = None
         self._heart = self.create_publisher(String, "heartbeat", 10)
         self._ended = threading.Event()
@@ -104,7 +106,7 @@ class ManagedNode(LifecycleNodeMixin, BlocksNode):
 
     def _beat(self) -> None:
         if self._configured:
-            self._heart.publish(String(data=f"{self._role} {self._life}"))
+            self._heart.publish(String(data=f"{self._role} {self._life} {self._note}".strip()))
 
     def _entities(self) -> dict[Any, Callable[[Any], object]]:
         kinds = (
@@ -145,7 +147,7 @@ class Peer:
     def __init__(self, node: BlocksNode, role: str, on_lost: Callable[[], None]) -> None:
         self._role, self._on_lost = role, on_lost
         self._life, self._silent_beats = "", 0
-        self.has_lived = False
+        self.has_lived, self.note = False, ""
         node.create_subscription(String, "heartbeat", self._on_beat, 10)
         # Counted in our own ticks, so that a stall of this node is not blamed on the other.
         node.every(_BEAT, self._check)
@@ -155,14 +157,14 @@ class Peer:
         return bool(self._life)
 
     def _on_beat(self, beat: String) -> None:
-        role, _, life = beat.data.partition(" ")
+        role, life, note, *_ = *beat.data.split(), "", "", ""
         if role == self._role:
             if self._life not in ("", life):
                 self._on_lost()
-            self._life, self._silent_beats, self.has_lived = life, 0, True
+            self._life, self._silent_beats, self.has_lived, self.note = life, 0, True, note
 
     def _check(self) -> None:
         self._silent_beats += 1
         if self._life and self._silent_beats * _BEAT > _GONE:
-            self._life = ""
+            self._life = self.note = ""
             self._on_lost()

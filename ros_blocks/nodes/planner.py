@@ -31,7 +31,7 @@ from ros_blocks.language.stopping import is_a_bare_stop
 from ros_blocks.nodes import messages, scenes
 from ros_blocks.nodes.base import ERROR, EVERY_ONE, LATCHED, OK, WARN, latency_figures, run
 from ros_blocks.nodes.camera import NewestCloud
-from ros_blocks.nodes.managed import ManagedNode, Peer
+from ros_blocks.nodes.managed import HOLDING, ManagedNode, Peer
 from ros_blocks.nodes.markers import move_markers
 from ros_blocks.nodes.watchdog import IDLE
 from ros_blocks.pipeline.planner import Planner
@@ -66,6 +66,7 @@ class PlannerNode(ManagedNode):
         self._goals: dict[str, _ActionGoal] = {}
         self._unread: tuple[msg.Scene | String, float] | None = None
         self._has_seen = self._more_may_come = self._is_blind = False
+        self._knows_the_gripper = False
         self._inbox = Inbox(self._says_stop)
         self._wake = self.create_guard_condition(self._work)
         self._cancelling = self.create_guard_condition(self._cancel)
@@ -236,6 +237,9 @@ class PlannerNode(ManagedNode):
         job, started = None, time.monotonic()
         try:
             self._read_scene()
+            is_holding = self._arm.note == HOLDING
+            self._knows_the_gripper |= self._arm.alive and not is_holding
+            self._follower.holds_a_stranger = is_holding and not self._knows_the_gripper
             if not self.active:
                 plan = Plan(Status.FAILED, "The planner node is not active.", instruction)
             elif plan_only:

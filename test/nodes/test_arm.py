@@ -66,3 +66,13 @@ def test_the_arm_stops_when_told_and_the_stack_outlives_its_death(ros):
         assert user.heard["outcome"][-1].status == "ok", user.heard["outcome"][-1].message
         heights = {block.label: block.position.z for block in user.heard["scene"][-1].blocks}
         assert (heights["red"], heights["green"]) == pytest.approx((0.02, 0.06), abs=0.003)
+
+        # A new planner cannot see the block that is in the gripper.
+        say("Pick up the green block.")
+        user.until(lambda: len(user.heard["outcome"]) == 5, 120)
+        user.kill("planner")
+        user.until(lambda: 'Say "go home"' in user.say("Take everything apart.").message)
+        user.heard["outcome"].clear()
+        say("Go home.")
+        assert user.until(lambda: user.heard["outcome"])[-1].status == "ok"
+        user.until(lambda: user.say("Take everything apart.").moves)

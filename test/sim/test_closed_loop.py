@@ -7,6 +7,7 @@ from ros_blocks import Planner, load_settings
 from ros_blocks.evaluation import building, intrusions
 from ros_blocks.evaluation.arm import calibration_error, run_trial
 from ros_blocks.execution.mount import Mount, read_mount, write_mount
+from ros_blocks.perception.pipeline import Perception
 from ros_blocks.sim.closed_loop import ClosedLoop
 from ros_blocks.sim.hardware import DirectWiring
 from ros_blocks.sim.robot import SimulatedRobot
@@ -78,6 +79,19 @@ def test_a_stopped_order_is_continued_and_a_finished_one_is_not(robots_planner):
         assert loop.follow("Continue.").ok
         assert robot.position_of(red.id) == pytest.approx((*blue.position[:2], 0.06), abs=0.004)
         assert "nothing to go on with" in loop.follow("Continue.").message
+
+
+def test_a_held_block_is_not_forgotten_when_perception_restarts(robots_planner):
+    robot = SimulatedRobot(DEMO_CUBES)
+    with closing(ClosedLoop(robot, robots_planner, CAMERA)) as loop:
+        loop.watches_motion = False
+        loop.on_tick = lambda: (
+            max(cube.top for cube in robot.cubes()) > 0.1 and loop.follower.stop()
+        )
+        assert loop.follow("Build a tower of three blocks.").status == "cancelled"
+        loop.on_tick, loop._perception = lambda: None, Perception(robots_planner.settings)
+        assert loop.follow("Take everything apart.").ok
+        assert max(cube.top for cube in robot.cubes()) == pytest.approx(0.04, abs=0.002)
 
 
 def test_a_block_put_behind_a_tower_is_remembered(robots_planner):
