@@ -17,11 +17,15 @@ from safetensors.numpy import load_file
 from tables import TABLE
 
 from ros_blocks import InputError, Planner, Settings
+from ros_blocks.inference.networks.parser import ParserNetwork
 from ros_blocks.inference.networks.placement.model import PlacementModel
 from ros_blocks.inference.torch_runtime import load_weights, save_weights
 from ros_blocks.inference.weights import SHIPPED, arguments_in
 from ros_blocks.training import download, loop
 from ros_blocks.training.blocks_data import LOGOS, read_examples
+from ros_blocks.training.language.dataset import arrays_of
+from ros_blocks.training.language.generated import generated_sample
+from ros_blocks.training.language.trainer import loss_of
 from ros_blocks.training.recipe import Recipe, Run
 
 
@@ -151,6 +155,21 @@ def test_the_parser_goes_on_from_weights_that_it_is_given(data, tmp_path, comman
         (SHIPPED / "names.safetensors", "not this kind of model"),
     ):
         assert cause in command("train", "parser", *flags, "--start", start).err
+
+
+def test_the_parser_reads_a_message_alike_in_a_padded_batch_and_alone():
+    network, rng = (
+        load_weights(SHIPPED / "parser.safetensors", ParserNetwork, "cpu"),
+        random.Random(0),
+    )
+    samples = [generated_sample(rng) for _ in range(4)]
+    assert len({len(sample.words) for sample in samples}) > 1
+    with torch.no_grad():
+        together, *alone = (
+            loss_of(network, arrays_of(batch, network.base.pieces))[0].item()
+            for batch in (samples, *([sample] for sample in samples))
+        )
+    assert 4 * together == pytest.approx(sum(alone), rel=1e-3)
 
 
 def test_a_share_of_the_first_weights_is_kept(data, tmp_path, command):

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from ros_blocks.inference.networks.adapters import add_adapters
 from ros_blocks.inference.networks.encoder import OnABase
-from ros_blocks.inference.networks.understanding import HINTS
+from ros_blocks.inference.networks.understanding import HINTS, both_ways
 from ros_blocks.inference.networks.words import WordEmbedding, example_words
 
 TAGS = 4
@@ -118,8 +118,9 @@ class ParserNetwork(OnABase):
         states = self.base(ids, owners, places, self.hint_embedding(hints))
         letters, is_word = self.letters(*spelt)
         inputs = self.narrow(self.dropout(torch.cat([states, letters, hints], -1)))
-        inputs = inputs * is_word[..., None]
-        states = self.dropout(self.norm(inputs + self.sequence(inputs)[0]))
+        # Training sorts by the program's length too, so padding would give that length away.
+        in_sequence = both_ways(self.sequence, inputs, [row[row] for row in is_word])
+        states = self.dropout(self.norm(inputs + in_sequence))
         logits, barred = self.word_head(states), (is_word.float()[:, None] - 1) * 1e4
         attended, targets, copies = self.memory(states).split([4 * WIDTH, WIDTH, WIDTH], 2)
         keys, values = attended.unflatten(2, (4 * _HEADS, -1)).transpose(1, 2).chunk(2, 1)
