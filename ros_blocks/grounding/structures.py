@@ -50,6 +50,8 @@ def _one_for_each_kind(step: Term, shape: str, material: Material) -> Goal:
     blocks, in_order = material.at_hand, step.has(*ORDERS)
     blocks = material.take(len(blocks)) if in_order else blocks
     kinds = kinds_of(blocks, "colour" if step.has("per_colour") else "size")
+    if shape != "group" and not any(kind[1:] for kind in kinds):
+        raise Refusal.because(Cause.TOO_FEW, "blocks alike", figures=(2, 1))
     each = (_structure(step, cells_of(shape, step, len(k), None), k, in_order) for k in kinds)
     return Goal(structures=tuple(each))
 

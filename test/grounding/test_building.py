@@ -265,6 +265,7 @@ def test_it_leaves_these_piles(planner, start, program, piles):
     ("program", "cause"),
     [
         ("put(like([tower]))", "too few"),
+        ('put([not(["red" all] ["green" all]) all] tower per_colour)', "too few blocks alike"),
         ("put(tower high(<10 cm>))", "10 cm is no one whole number"),
         ("put(row long(<12 cm>) gap(<4 cm>))", "Say how many"),
     ],

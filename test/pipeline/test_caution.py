@@ -33,6 +33,22 @@ def test_what_the_table_cannot_give_is_refused_with_its_cause(planner, text, cau
     assert not plan.ok and not plan.moves and cause in plan.message
 
 
+@pytest.mark.parametrize(
+    "text", ["What order is the tower in?", "Is the tower upside down?", "How is it stacked?"]
+)
+def test_a_question_about_a_tower_moves_nothing(planner, text):
+    plan = planner.plan(scene_of(*(cube(c, 0, 0, k) for k, c in enumerate(("red", "blue")))), text)
+    assert not plan.moves
+
+
+def test_knock_it_down_is_no_stop(planner):
+    talk = Conversation(planner)
+    table = Table(TABLE).replay(talk.plan(TABLE, "Build a tower.", 0).moves)
+    scene = replace(TABLE, blocks=tuple(table.blocks.values()))
+    table.replay(talk.plan(scene, "Knock it down.", 1).moves)
+    assert [block.bottom for block in table.blocks.values()] == pytest.approx([0, 0, 0])
+
+
 def test_both_means_both(planner):
     scene = scene_of(*TABLE.blocks, cube("red", 0.2, 0.2))
     moves = planner.plan(scene, "Put both red blocks on green.").moves

@@ -100,6 +100,8 @@ PLAIN = {
     "Rows": is_a_row,
     "Shapes": lambda t: sorted(len(t.beneath(t.blocks[red])) for red in REDS) == [0, 0, 2],
     "Sizes": is_a_wall,
+    "Heights": lambda t: t.levels(t.blocks)[-1] == 2,
+    "Both sides": lambda t: math.dist(t.at(BLUE) + t.at(GREEN), 2 * t.at(PINK)) < 1e-3,
     "Sorting": are_sorted,
     "Swapping": lambda t: t.is_at(GREEN, 0.05, 0) and t.is_at(BLUE, -0.1, -0.2),
     "How many": lambda t: t.tells_of(*REDS) and "3" in t.plan.message,
