@@ -83,6 +83,9 @@ def weighed(trials: Sequence[Trial], scene: Scene, least: float, refused: Decisi
         key=lambda pair: sum(trial.weight for some in pair for trial in some),
     )
     best = max(camp, key=lambda trial: trial.weight * trial.decision.goal.confidence)
+    # Of a move and a small move, the small one is the safer, and "a bit more" can follow it.
+    smaller = (one for one in camp if _is_small(one) and _gist(one) == _gist(best))
+    best = best if _is_small(best) else next(smaller, best)
     decision, plan = best.decision, best.decision.plan
     share = sum(trial.weight * trial.fit for trial in camp + content) / total
     witnesses = [trial for trial in camp if trial.reading.program in whole] or [best]
@@ -184,6 +187,11 @@ def _agree(a: Trial, b: Trial, scene: Scene) -> bool:
             return False
         left.remove(found)
     return not left
+
+
+def _is_small(trial: Trial) -> bool:
+    terms = trial.reading.program.walk()
+    return not trial.reading.left_out and any(one.symbol == "little" for one in terms)
 
 
 def _gist(trial: Trial) -> list[tuple[object, ...]]:

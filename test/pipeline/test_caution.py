@@ -88,6 +88,12 @@ def test_readings_that_leave_the_same_table_add_up(planner):
     assert decision.plan.message == "red onto blue"
 
 
+def test_of_a_move_and_a_small_move_the_small_one_is_made(planner):
+    small = 'put("red" shift(left little))'
+    (move,) = weighed(planner, ('put("red" shift(left))', 0.8), (small, 0.2)).plan.moves
+    assert move.to == weighed(planner, (small, 1.0)).plan.moves[0].to
+
+
 def test_readings_that_differ_are_asked_about(planner):
     decision = weighed(planner, ('put("red" on("blue"))', 0.6), ('put("blue" on("red"))', 0.4))
     assert decision.reads_back and not decision.plan.moves
