@@ -157,7 +157,8 @@ class Peer:
         return bool(self._life)
 
     def _on_beat(self, beat: String) -> None:
-        role, life, note, *_ = *beat.data.split(), "", "", ""
+        role, _, rest = beat.data.partition(" ")
+        life, _, note = rest.partition(" ")
         if role == self._role:
             if self._life not in ("", life):
                 self._on_lost()
